@@ -9,6 +9,26 @@ BeforeImage::BeforeImage(RowBuilder& rows, JsonCells& cells) : rows_(rows), cell
   for (const std::string& name : rows.config().key) key_.push_back(rows.root().find_child(name));
 }
 
+bool BeforeImage::skim(json::value& image, std::string_view& json) {
+  skimmed_key_.clear();
+  json::object object;
+  if (!cells_.check(image.get_object().get(object))) return false;
+  for (auto entry : object) {
+    json::field& field = entry.value_unsafe();
+    if (!cells_.check(entry.error())) return false;
+    if (const Column* column = key_named(field.escaped_key(), {})) {
+      skimmed_key_.emplace_back(column, cells_.key_json(field.value()));
+    }
+    if (skimmed_key_.size() == key_.size()) break;
+  }
+  return cells_.check(object.reset().error()) && cells_.check(object.raw_json().get(json));
+}
+
+bool BeforeImage::skimmed_same_key() const {
+  return skimmed_key_.size() == key_.size() &&
+         std::ranges::all_of(skimmed_key_, [](const auto& part) { return part.second == part.first->key_json; });
+}
+
 bool BeforeImage::fill_unchanged(std::string_view json) {
   if (json.empty() || rows_.unchanged_cells().empty()) return true;
   return cells_.visit_fields(parser_, json, [&](std::string_view name, json::value& value) {
@@ -29,7 +49,7 @@ Column* BeforeImage::key_named(std::string_view name, std::string_view prefix) c
 }
 
 bool BeforeImage::compare_key(Text image, bool& has_other_key) {
-  if (key_.empty()) return true;
+  if (skimmed_same_key()) return true;
   json::document document;
   json::object object;
   if (!cells_.open(parser_, image.json, document, object)) return false;

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "decode/json_cells.h"
@@ -18,6 +19,10 @@ class BeforeImage {
   };
 
   BeforeImage(RowBuilder& rows, JsonCells& cells);
+
+  /// Passes over an image within its message, before or after the new row is read, and gives its text. It keeps the
+  /// key, so that an image with the new row's key is not parsed again.
+  bool skim(json::value& image, std::string_view& json);
 
   /// Gives the row's unchanged cells the values that the image has for them.
   bool fill_unchanged(std::string_view json);
@@ -40,12 +45,14 @@ class BeforeImage {
 
  private:
   Column* key_named(std::string_view name, std::string_view prefix) const;
+  bool skimmed_same_key() const;
   bool compare_key(Text image, bool& has_other_key);
   bool read_key(Text image);
 
   RowBuilder& rows_;
   JsonCells& cells_;
   std::vector<Column*> key_;  // empty if rows are not merged by one
+  std::vector<std::pair<const Column*, std::string_view>> skimmed_key_;
   json::parser parser_;
 };
 

@@ -56,7 +56,7 @@ bool DebeziumMessages::read_part(std::string_view name, json::value& value, Enve
     return (envelope.has_payload || use_schema({})) && cells_.check(value.get_object().get(object)) &&
            cells_.read_struct(object, rows_.root());
   }
-  if (name == "before") return cells_.check(value.raw_json().get(envelope.before));
+  if (name == "before") return before_.skim(value, envelope.before);
   if (name == "schema") return cells_.check(value.raw_json().get(envelope.schema));
   if (name == "payload") return cells_.check(value.raw_json().get(envelope.payload));
   return true;

@@ -35,7 +35,7 @@ bool JsonCells::read_scaled_decimal(json::object& object, Column& column) {
   }
   if (!decimal) {
     malformed_ = true;
-    return rows_.fail(&column, "is an object, but not a decimal's `scale` and `value`");
+    return rows_.fail(&column, "is an object, but not the `scale` and `value` of a decimal of at most 1,000 digits");
   }
   return rows_.put(column, *decimal);
 }

@@ -113,6 +113,7 @@ def marker_forms(marker):
         "texts": ("list<string>", ["a", "b"], [marker]),
         "blobs": ("list<binary>", ["YWJj"], [encoded]),
         "numbers": ("list<int>", [1, 2], list(marker.encode())),
+        "days": ("list<date>", ["2024-01-01"], list(marker.encode())),
         "ids": ("list<uuid>", [str(uuid.UUID(int=1))], [named]),
         "pairs": ("map<string, string>", {"a": "b"}, {marker: marker}),
         "pairs_text": ("string", '{"a":"b"}', json.dumps({marker: marker}, separators=(",", ":"))),
@@ -305,3 +306,22 @@ def test_row_in_a_record_is_not_taken_for_a_wrapper_or_a_notice(project):
 
     assert project.rows("SELECT id, v FROM silver.t ORDER BY id") == [(1, 1), (2, 2), (3, 3)]
     assert "not an object" in project.value("SELECT reason FROM quarantine.t")
+
+
+def test_numeric_of_over_a_thousand_digits_is_quarantined_for_that(project):
+    fields = [field("k", "int32"), field("v", "struct", "io.debezium.data.VariableScaleDecimal")]
+    values = [{"scale": 0, "value": base64.b64encode(b"\1" * size).decode()} for size in (1, 500)]
+    run_each(project, "t", [with_schema(insert(row(k, v), 1), fields) for k, v in enumerate(values)])
+
+    assert project.rows(ROWS) == [(0, "1")]
+    assert "at most 1,000 digits" in reasons(project, "t")[0]
+
+
+def test_c3_key_change_is_seen_wherever_the_images_have_the_key(project):
+    project.table("t", "debezium", key=["k", "j"])
+    old = [{"v": {"k": 9}, "k": k, "w": "k", "j": 1, "x": [1]} for k in (1, 2, 3)]
+    changes = [update(old[0] | {"w": "same"}, 2, old[0]), update(old[1] | {"j": 2}, 3, old[1])]
+    after_first = dict(reversed(update(old[2] | {"k": 4}, 4, old[2]).items()))
+    run_each(project, "t", [*(insert(each, 1) for each in old), *changes, after_first, update(old[0], 5, {})])
+
+    assert project.rows("SELECT k, j FROM silver.t ORDER BY k") == [(1, 1), (2, 2), (4, 1)]
