@@ -81,7 +81,10 @@ bool DebeziumSource::take(Field field, const Scalar& value) {
   if (value.kind == ScalarKind::kNull) return true;
   switch (field) {
     case Field::kOther: return true;
-    case Field::kSnapshot: is_snapshot_ = value.is_text() ? value.text != "false" : value.integer != 0; return true;
+    case Field::kSnapshot:
+      is_snapshot_ = value.is_text() ? value.text != "false" : value.integer != 0;
+      is_incremental_ = value.text == "incremental";
+      return true;
     case Field::kSequence: take_sequence(value.text); return true;
     case Field::kFile: {
       // 3 for "mysql-bin.000003". The number outgrows its zeros, so the names do not sort.
@@ -108,6 +111,7 @@ bool DebeziumSource::take(Field field, const Scalar& value) {
 void DebeziumSource::take_sequence(std::string_view text) {
   const size_t comma = text.find(',');
   if (!text.starts_with('[') || !text.ends_with(']') || comma == std::string_view::npos) return;
+  states_sequence_ = true;
   const auto number_in = [](std::string_view part) {
     part = trim(part);
     if (part.size() > 2 && part.starts_with('"')) part = part.substr(1, part.size() - 2);
@@ -119,14 +123,21 @@ void DebeziumSource::take_sequence(std::string_view text) {
   if (const auto lsn = number_in(text.substr(comma + 1, text.size() - comma - 2))) set(Field::kLsn, *lsn);
 }
 
+Position DebeziumSource::postgres_position(bool is_snapshot_row) const {
+  const uint64_t lsn = number(Field::kLsn);
+  if (!has(Field::kSequence) && !is_incremental_) {
+    if (is_snapshot_row) return Position::marked(lsn, CommitMark::kBeforeFirst);
+    return Position::marked(lsn, states_sequence_ ? CommitMark::kFirst : CommitMark::kUnstated);
+  }
+  // A row is locked until its change commits, so its next change is logged after that and after any commit before.
+  const uint64_t reached = std::max(lsn, number(Field::kSequence));
+  if (reached == lsn || is_snapshot_row) return Position::in_log({reached}, is_snapshot_row);
+  return Position::committed_after(reached, lsn);
+}
+
 Position DebeziumSource::position(bool is_snapshot_row, const Position& arrival) const {
   using enum Field;
-  if (has(kLsn)) {
-    // A row is locked until its change commits, so its next change is logged after that and after any commit before.
-    const uint64_t reached = std::max(number(kLsn), number(kSequence));
-    if (reached == number(kLsn) || is_snapshot_row) return Position::in_log({reached}, is_snapshot_row);
-    return Position::committed_after(reached, number(kLsn));
-  }
+  if (has(kLsn)) return postgres_position(is_snapshot_row);
   if (has(kFile) && has(kPos)) return Position::in_log({number(kFile), number(kPos), number(kRow)}, is_snapshot_row);
   if (has(kCommitLsn) || has(kChangeLsn)) {
     const Triple& commit = has(kCommitLsn) ? commit_lsn_ : change_lsn_;

@@ -53,9 +53,12 @@ class DebeziumSource {
   uint64_t number(Field field) const { return numbers_[static_cast<size_t>(field)]; }
   void set(Field field, uint64_t value);
   void take_sequence(std::string_view text);
+  Position postgres_position(bool is_snapshot_row) const;
 
   uint32_t present_ = 0;
   bool is_snapshot_ = false;
+  bool is_incremental_ = false;
+  bool states_sequence_ = false;
   std::array<uint64_t, static_cast<size_t>(Field::kSsn) + 1> numbers_{};  // of kSequence: the last commit before
   Triple commit_lsn_{};
   Triple change_lsn_{};

@@ -91,6 +91,12 @@ Position Position::committed_after(uint64_t reached, uint64_t place) {
   return position;
 }
 
+Position Position::marked(uint64_t place, CommitMark mark) {
+  Position position = in_log({place}, mark == CommitMark::kBeforeFirst);
+  position.add_symbol(static_cast<char>(mark));
+  return position;
+}
+
 Position Position::by_values() { return of_kind("0s"); }
 
 bool Position::add_decimal(std::string_view number) {

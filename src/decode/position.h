@@ -7,10 +7,24 @@
 
 namespace tarn::decode {
 
+/// Ends the position of a Postgres event that names no commit before it, and so says too little of its own commit.
+enum class CommitMark : char {
+  kNone = 0,
+  kUnstated = '-',     // a change without `source.sequence`
+  kFirst = '.',        // a change of the first transaction that a connector streamed
+  kBeforeFirst = '+',  // a row of the snapshot that a connector began with
+};
+
+/// The mark of a position's text.
+inline CommitMark commit_mark_of(std::string_view position) {
+  const bool is_marked = position.size() > 2 && position.back() < '0' && position[1] == '1';
+  return is_marked ? static_cast<CommitMark>(position.back()) : CommitMark::kNone;
+}
+
 /// The text of `_position`, which sorts bytewise as its parts do. After the epoch, from the lowest kind up:
 ///   `00` and an arrival's numbers, for a full load     `0` and an arrival's numbers
 ///   `0n` and a series' numbers                         `0s` and the values of `sequence_by`
-///   `1` and a log's numbers, then `0` for a snapshot row, else `1`
+///   `1` and a log's numbers, then `0` for a snapshot row, else `1`, then any CommitMark
 /// Each number is its count of hex digits (0-9, a-g), then those digits.
 class Position {
  public:
@@ -25,6 +39,7 @@ class Position {
   /// For a change that was logged at `place`, and committed after a log had reached `reached`, which is greater.
   /// It sorts between the snapshot rows and the changes at `reached`.
   static Position committed_after(uint64_t reached, uint64_t place);
+  static Position marked(uint64_t place, CommitMark mark);
 
   /// Starts a position that the next two calls add values to. They give false once it is too long.
   static Position by_values();

@@ -9,6 +9,7 @@
 
 #include "decode/change_sink.h"
 #include "decode/layer_schema.h"
+#include "decode/position.h"
 #include "merge/change_times.h"
 #include "project/added_columns.h"
 
@@ -18,6 +19,7 @@ namespace {
 struct SliceSurvey {
   std::vector<Truncate> truncates;
   std::set<int32_t> unchanged_ids;
+  std::string last_snapshot;
 };
 
 void gather_ids(const arrow::ListArray& lists, std::set<int32_t>& ids) {
@@ -40,15 +42,28 @@ void read_truncates(const FileSet& changes, table::FileReader& file, size_t grou
   });
 }
 
+void find_last_snapshot(const FileSet& changes, table::FileReader& file, size_t group, std::string& last) {
+  const iceberg::Schema projection = changes.columns_named(std::array{std::string(project::kPositionColumn)});
+  file.read(group, projection, [&](const table::Batch& batch, int64_t) {
+    const auto& positions = static_cast<const arrow::StringArray&>(*batch->columns()[0]);
+    for (int64_t row = 0; row < positions.length(); ++row) {
+      const std::string_view position = positions.GetView(row);
+      if (decode::commit_mark_of(position) == decode::CommitMark::kBeforeFirst && position > last) last = position;
+    }
+  });
+}
+
 SliceSurvey survey_slice(const FileSet& changes, const FileSlice& slice) {
   const iceberg::Schema projection =
       changes.columns_named(std::array{std::string(project::kOpColumn), std::string(project::kUnchangedColumn)});
   const iceberg::RowSet deleted = changes.deleted_rows(slice.file);
   SliceSurvey survey;
   std::vector<int64_t> truncate_rows;
+  bool has_snapshot_rows = false;
   const auto look = [&](const table::Batch& batch, int64_t first_row) {
     const auto& operations = static_cast<const arrow::StringArray&>(*batch->columns()[0]);
     for (int64_t row = 0; row < operations.length(); ++row) {
+      has_snapshot_rows |= operations.GetView(row).starts_with(static_cast<char>(decode::Operation::kRead));
       if (operations.GetView(row).starts_with(static_cast<char>(decode::Operation::kTruncate)) &&
           !deleted.contains(static_cast<uint64_t>(first_row + row))) {
         truncate_rows.push_back(first_row + row);
@@ -60,8 +75,10 @@ SliceSurvey survey_slice(const FileSet& changes, const FileSlice& slice) {
   };
   changes.for_each_row_group(slice, [&](table::FileReader& file, size_t group) {
     truncate_rows.clear();
+    has_snapshot_rows = false;
     file.read(group, projection, look);
     if (!truncate_rows.empty()) read_truncates(changes, file, group, truncate_rows, survey.truncates);
+    if (has_snapshot_rows) find_last_snapshot(changes, file, group, survey.last_snapshot);
   });
   return survey;
 }
@@ -73,6 +90,7 @@ ChangeSurvey survey_changes(Executor& executor, const FileSet& changes) {
   const auto of_slice = [&](const FileSlice& slice) { return survey_slice(changes, slice); };
   for (const SliceSurvey& part : executor.map(changes.slices(), of_slice)) {
     survey.truncates.append_range(part.truncates);
+    survey.last_snapshot = std::max(survey.last_snapshot, part.last_snapshot);
     for (const int32_t id : part.unchanged_ids) {
       if (const iceberg::Field* column = changes.metadata().schema().find(iceberg::FieldId{id})) {
         survey.unchanged_columns.insert(column->name);

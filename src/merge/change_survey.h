@@ -19,9 +19,10 @@ struct Truncate {
 struct ChangeSurvey {
   std::vector<Truncate> truncates;          // by position; of repeated ones, the first to arrive
   std::set<std::string> unchanged_columns;  // those that some change leaves out, by their names in bronze
+  std::string last_snapshot;                // see Watermark
 };
 
-/// Reads only `_op` and `_unchanged`, except around a truncate.
+/// Reads only `_op` and `_unchanged`, except around a truncate or a snapshot row.
 ChangeSurvey survey_changes(Executor& executor, const FileSet& changes);
 
 }  // namespace tarn::merge

@@ -1,5 +1,7 @@
 #include "merge/contest.h"
 
+#include "merge/open_transaction.h"
+
 namespace tarn::merge {
 
 void Contest::enter(std::string_view claims) {
@@ -26,6 +28,9 @@ void Contest::enter(const Claim& claim) {
     return;
   }
   const Claim best(claims_.data() + key.best);
+  is_undecided_ |= may_be_out_of_order(claim.position(), best.position(), last_snapshot_) ||
+                   (claim.is_change() && may_follow_snapshot(claim.position(), best.position())) ||
+                   (best.is_change() && may_follow_snapshot(best.position(), claim.position()));
   if (!claim.beats(best)) {
     remove(claim, key);
     return;
@@ -66,7 +71,7 @@ void Contest::remove(const Claim& loser, Key& key) {
 }
 
 KeyCounts Contest::declare_winners(std::string_view floor) {
-  KeyCounts counts;
+  KeyCounts counts{.is_undecided = is_undecided_};
   for (const Key& key : keys_) {
     const Claim best(claims_.data() + key.best);
     counts.outdated += best.is_change() ? 0 : 1;

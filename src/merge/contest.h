@@ -22,11 +22,15 @@ struct KeyCounts {
   int64_t outdated = 0;        // all their changes are older than what was stored
   int64_t late = 0;            // were left to be replayed from bronze
   int64_t unfilled_cells = 0;  // were unchanged, with no row before them
+  int64_t doubtful = 0;        // kept a snapshot row over a change that may have committed after it
+  bool is_undecided = false;   // positions alone do not settle some key
 
   void operator+=(const KeyCounts& other) {
     gone += other.gone;
     outdated += other.outdated;
     late += other.late;
+    doubtful += other.doubtful;
+    is_undecided |= other.is_undecided;
     unfilled_cells += other.unfilled_cells;
   }
 };
@@ -34,7 +38,7 @@ struct KeyCounts {
 /// Decides the keys of one bucket. It holds one claim for each changed key, however many changes there are.
 class Contest {
  public:
-  explicit Contest(Verdict& verdict) : verdict_(verdict) {}
+  Contest(Verdict& verdict, std::string_view last_snapshot) : verdict_(verdict), last_snapshot_(last_snapshot) {}
 
   /// Takes packed claims. All the changes come before any stored row or tombstone.
   void enter(std::string_view claims);
@@ -57,6 +61,8 @@ class Contest {
   void remove(const Claim& loser, Key& key);
 
   Verdict& verdict_;
+  std::string_view last_snapshot_;
+  bool is_undecided_ = false;
   std::string claims_;
   std::vector<Key> keys_;
   std::vector<uint32_t> slots_ = std::vector<uint32_t>(4096);  // 1 + an index of `keys_`; 0 if free

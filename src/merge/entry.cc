@@ -10,8 +10,9 @@ namespace {
 struct EntryHeader {
   uint64_t hash;
   uint64_t ordinal : 48;
-  EntryKind kind : 7;
+  EntryKind kind : 6;
   bool is_new : 1;
+  bool is_insert : 1;
   uint8_t tracked_size;
   uint8_t untracked_size;
   uint16_t cell_count;
@@ -23,7 +24,7 @@ struct EntryHeader {
 }  // namespace
 
 void Entry::pack_into(std::string& bytes) const {
-  pack(EntryHeader{hash, static_cast<uint64_t>(ordinal), kind, is_new, static_cast<uint8_t>(tracked.size()),
+  pack(EntryHeader{hash, static_cast<uint64_t>(ordinal), kind, is_new, is_insert, static_cast<uint8_t>(tracked.size()),
                    static_cast<uint8_t>(untracked.size()), static_cast<uint16_t>(cells.size()),
                    static_cast<uint32_t>(key.size()), static_cast<uint32_t>(position.size()), time},
        bytes);
@@ -39,6 +40,7 @@ Entry Entry::unpack_from(std::span<char>& packed) {
               .ordinal = static_cast<int64_t>(header.ordinal),
               .kind = header.kind,
               .is_new = header.is_new,
+              .is_insert = header.is_insert,
               .time = header.time};
   if (!entry.is_change()) {
     entry.valid_to = unpack<int64_t>(bytes);

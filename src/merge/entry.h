@@ -28,6 +28,7 @@ struct Entry {
   int64_t ordinal = 0;  // in its FileSet
   EntryKind kind = EntryKind::kLateKey;
   bool is_new = false;  // a change that has not been merged before
+  bool is_insert = false;
   std::string_view key;
   std::string_view position;
   // Only for history: the Digests of its tracked and its other cells, apart from those in `cells`.

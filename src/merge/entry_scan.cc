@@ -223,6 +223,7 @@ class SliceScan {
                         .ordinal = first_ordinal + row,
                         .kind = is_delete ? EntryKind::kDelete : source_.kind,
                         .is_new = is_bronze_ && sequence_number > source_.merged_sequence_number,
+                        .is_insert = operations && is(decode::Operation::kCreate, *operations, row),
                         .key = keys.bytes(row),
                         .position = positions ? text_in_cell(*positions, row) : std::string_view(*stand_in_position_),
                         .tracked = is_delete ? "" : tracked.of(row),

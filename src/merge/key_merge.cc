@@ -28,12 +28,13 @@ std::vector<std::string> names_in(const iceberg::Schema& schema) {
 }  // namespace
 
 KeyMerge::KeyMerge(const observe::RunContext& run, const std::vector<std::string>& key, const FileSet& changes,
-                   const table::TableDraft& silver, const table::TableDraft& tombstones, std::string floor)
+                   const table::TableDraft& silver, const table::TableDraft& tombstones, const Watermark& merged)
     : run_(run),
       changes_(changes),
       key_(key),
-      floor_(std::move(floor)),
-      earliest_position_(earliest_position_of(changes)),
+      floor_(merged.floor),
+      last_snapshot_(merged.last_snapshot),
+      earliest_position_(earliest_position_of(changes, last_snapshot_)),
       change_claims_(Exchange::bucket_count_for(changes.rows()), run.project.memory_limit_bytes / 8),
       stored_claims_(change_claims_.bucket_count(), run.project.memory_limit_bytes / 16) {
   const std::string table_name = silver.name().full();
@@ -151,7 +152,7 @@ void KeyMerge::decide() {
   counts_.gone = verdict_.removed_rows.count();  // by a truncate
   std::vector<KeyCounts> of_buckets(change_claims_.bucket_count());
   run_.executor.run(of_buckets.size(), [&](size_t bucket) {
-    Contest contest(verdict_);
+    Contest contest(verdict_, last_snapshot_);
     const auto enter = [&](std::string_view claims) { contest.enter(claims); };
     change_claims_.drain(bucket, enter);
     stored_claims_.drain(bucket, enter);

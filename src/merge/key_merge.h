@@ -8,6 +8,7 @@
 #include "merge/exchange.h"
 #include "merge/file_set.h"
 #include "merge/key_filter.h"
+#include "merge/watermark.h"
 #include "observe/run_context.h"
 
 namespace tarn::merge {
@@ -17,9 +18,9 @@ namespace tarn::merge {
 /// decided by itself.
 class KeyMerge {
  public:
-  /// `floor` is the position of the last truncate merged so far. The other arguments must outlive it.
+  /// The arguments must outlive it.
   KeyMerge(const observe::RunContext& run, const std::vector<std::string>& key, const FileSet& changes,
-           const table::TableDraft& silver, const table::TableDraft& tombstones, std::string floor);
+           const table::TableDraft& silver, const table::TableDraft& tombstones, const Watermark& merged);
 
   const Verdict& verdict() const { return verdict_; }
   /// The files that the verdict's marks are about.
@@ -41,6 +42,7 @@ class KeyMerge {
   std::vector<std::string> key_;
   iceberg::Schema key_schema_;  // the key as silver has it, then `_position`
   std::string floor_;
+  std::string last_snapshot_;
   bool truncates_ = false;  // the floor has risen, so every stored row must be looked at
   std::optional<std::string> earliest_position_;
   std::optional<KeyFilter> key_filter_;  // none while nothing is stored

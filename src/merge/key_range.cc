@@ -35,9 +35,10 @@ iceberg::Filter key_range_of(const FileSet& changes, std::span<const std::string
   return range.children.empty() ? iceberg::Filter() : range;
 }
 
-std::optional<std::string> earliest_position_of(const FileSet& changes) {
+std::optional<std::string> earliest_position_of(const FileSet& changes, std::string_view last_snapshot) {
   const auto bound = bound_of(changes, project::kPositionColumn, false);
-  return bound ? std::optional(std::get<std::string>(*bound)) : std::nullopt;
+  if (!bound || std::get<std::string>(*bound) <= last_snapshot) return std::nullopt;
+  return std::get<std::string>(*bound);
 }
 
 std::optional<std::string> latest_position_of(const iceberg::DataFile& stats, const iceberg::Schema& schema) {

@@ -66,9 +66,8 @@ class MergeAttempt {
     if (!has_its_columns(changes)) return report_;
 
     const bool has_changes = changes.rows() > 0 || backlog.is_new_generation;
-    if (config_.merges_by_key() && (config_.history || carries_cells() || config_.settings.format_version >= 3)) {
-      survey_ = survey_changes(run_.executor, changes);
-    }
+    if (may_need_replay()) survey_ = survey_changes(run_.executor, changes);
+    watermark_.last_snapshot = std::max(watermark_.last_snapshot, survey_.last_snapshot);
     drafts_.emplace(run_, config_, loaded_, watermark_, survey_.unchanged_columns, has_changes);
     report_.notes = drafts_->notes();
     if (has_changes || drafts_->builds_history()) merge(changes, backlog.is_everything);
@@ -81,6 +80,11 @@ class MergeAttempt {
  private:
   const iceberg::TableMetadata& bronze() const { return *loaded_.bronze->metadata; }
   bool carries_cells() const { return bronze().schema().find(project::kUnchangedColumn) != nullptr; }
+
+  bool may_need_replay() const {
+    return config_.merges_by_key() && (config_.history || carries_cells() || config_.settings.format_version >= 3 ||
+                                       config_.source.format == project::SourceFormat::kDebezium);
+  }
 
   void check_key() const {
     const std::string key = key_signature(config_);
@@ -120,10 +124,11 @@ class MergeAttempt {
            (carries_cells() && !survey_.truncates.empty());
   }
 
-  /// Does nothing, and says so, if a change comes late to a row that may have carried a cell past it.
+  /// Does nothing, and says so, if a change comes late to a row that may have carried a cell past it, or if a
+  /// transaction may have been open during a snapshot.
   bool merge_last_changes(const FileSet& changes) {
-    const KeyMerge merge(run_, config_.key, changes, drafts_->silver(), drafts_->tombstones(), watermark_.floor);
-    if (carries_cells() && merge.counts().outdated > 0) return false;
+    const KeyMerge merge(run_, config_.key, changes, drafts_->silver(), drafts_->tombstones(), watermark_);
+    if (merge.counts().is_undecided || (carries_cells() && merge.counts().outdated > 0)) return false;
     const Verdict& verdict = merge.verdict();
     replace_rows(drafts_->silver(), {merge.rows(), verdict.removed_rows}, {{changes, verdict.upserts}});
     replace_rows(drafts_->tombstones(), {merge.tombstones(), verdict.removed_tombstones}, {{changes, verdict.deletes}});
@@ -185,6 +190,12 @@ class MergeAttempt {
     report_.rows_deleted = counts.gone;
     if (counts.outdated > 0) {
       report_.notes.push_back(format_count(counts.outdated, "key") + " had only changes older than what silver has");
+    }
+    if (counts.doubtful > 0) {
+      report_.notes.push_back(format_count(counts.doubtful, "key") +
+                              " kept a snapshot row over a change that may have committed after it, as the change's "
+                              "`source.sequence` names no commit; to be sure, keep that field in the messages and take "
+                              "an incremental snapshot");
     }
     if (counts.late > 0) {
       report_.notes.push_back(format_count(counts.late, "key") + " replayed from bronze, for late or repeated changes");

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "merge/key_range.h"
+#include "merge/open_transaction.h"
 #include "project/added_columns.h"
 
 namespace tarn::merge {
@@ -82,11 +83,10 @@ void Replay::replay_new_changes() {
   run_.observer.phase_started(input_.silver.name().full(), "reading changes", changes.rows() + stored_rows());
   pass.scan({.files = changes, .kind = EntryKind::kUpsert, .seen_keys = changed_keys, .merged_sequence_number = -1});
   scan_stored(pass, changed_keys, true);
-  if (input_.history != nullptr || carries_) {
-    pass.decide([this](std::span<Entry* const> steps) { return is_late(steps); });
-  } else {
-    pass.decide();
-  }
+  const bool needs_every_change = input_.history != nullptr || carries_;
+  pass.decide([&](std::span<Entry* const> steps) {
+    return (needs_every_change && is_late(steps)) || needs_earlier_steps(steps, input_.merged.last_snapshot);
+  });
 }
 
 void Replay::replay_bronze(ReplayPass* earlier) {
@@ -114,7 +114,9 @@ void Replay::replay_bronze(ReplayPass* earlier) {
 }
 
 void Replay::scan_stored(ReplayPass& pass, const KeyFilter* only_keys, bool goes_on) const {
-  const auto earliest = goes_on && new_truncates_.empty() ? earliest_position_of(input_.changes) : std::nullopt;
+  const auto earliest = goes_on && new_truncates_.empty()
+                            ? earliest_position_of(input_.changes, input_.merged.last_snapshot)
+                            : std::nullopt;
   const auto scan = [&](const StoredRows& rows, EntryKind kind) {
     pass.scan({.files = rows.files,
                .kind = kind,

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "merge/key_timeline.h"
+#include "merge/open_transaction.h"
 
 namespace tarn::merge {
 
@@ -80,6 +81,8 @@ class ReplayPass::Task {
     if (!is_wanted || steps_.empty()) return;
     if (is_late_ && is_late_(steps_)) return put_off(*steps_[0]);
 
+    place_first_transactions(steps_, pass_.truncates_);
+    counts_.doubtful += ends_in_doubt(steps_) ? 1 : 0;
     timeline_.replay(steps_, goes_on && !stored_versions_.empty() ? stored_versions_.back() : nullptr);
     settle_row();
     settle_versions();

@@ -20,7 +20,8 @@ Watermark Watermark::from(const table::Progress& progress) {
           .last_run = text_in(progress, "bronze-last-run"),
           .generation = table::progress_count(progress, "bronze-generation"),
           .key = text_in(progress, "key"),
-          .floor = text_in(progress, "floor")};
+          .floor = text_in(progress, "floor"),
+          .last_snapshot = text_in(progress, "last-snapshot")};
 }
 
 table::Progress Watermark::to_progress() const {
@@ -30,7 +31,8 @@ table::Progress Watermark::to_progress() const {
                               {"bronze-last-run", last_run},
                               {"bronze-generation", generation > 0 ? std::to_string(generation) : ""},
                               {"key", key},
-                              {"floor", floor}};
+                              {"floor", floor},
+                              {"last-snapshot", last_snapshot}};
   std::erase_if(progress, [](const auto& entry) { return entry.second.empty(); });
   return progress;
 }

@@ -16,6 +16,7 @@ struct Watermark {
   int64_t generation = 0;       // how often bronze had been rewritten under other types
   std::string key;              // what rows were merged by; empty if they were appended
   std::string floor;            // the position of the last truncate
+  std::string last_snapshot;    // the position of the last snapshot that a Postgres connector began with
 
   static Watermark from(const table::Progress& progress);
   table::Progress to_progress() const;

@@ -40,6 +40,9 @@ Position by_values(std::initializer_list<std::string_view> values) {
 TEST(Position, OfValuesIsStoredInAFormThatMustNeverChange) {
   EXPECT_EQ(by_values({"12.50", "0", "-0.05", "ab"}).text(), "00sc502125.ba5004~d6162.");
   EXPECT_EQ(Position::committed_after(0x75, 0x60).text(), "012750260");
+  EXPECT_EQ(Position::marked(0x70, CommitMark::kBeforeFirst).text(), "012700+");
+  EXPECT_EQ(Position::marked(0x70, CommitMark::kFirst).text(), "012701.");
+  EXPECT_EQ(Position::marked(0x70, CommitMark::kUnstated).text(), "012701-");
 }
 
 TEST(Position, KindsSortFromLoadsToLogs) {
