@@ -119,8 +119,10 @@ TEST(JsonLines, EveryDamagedLineEndsInExactlyOnePlace) {
     for (int i = 1; i < kLines; ++i) {
       std::string line = samples[sample];
       for (int edits = 1 + static_cast<int>(random() % 2); edits > 0; --edits) {
-        line.replace(1 + random() % (line.size() - 1), random() % 4, random() % 2,
-                     kSymbols[random() % kSymbols.size()]);
+        const char symbol = kSymbols[random() % kSymbols.size()];
+        const size_t added = random() % 2;
+        const size_t removed = random() % 4;
+        line.replace(1 + random() % (line.size() - 1), removed, added, symbol);
       }
       lines += line + "\n";
     }

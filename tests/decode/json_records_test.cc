@@ -30,8 +30,10 @@ struct RecordSample {
 
 std::string damaged(std::string text, std::mt19937& random) {
   constexpr std::string_view kSymbols = "{}[]\":,\\ 0-.ex\xFF";
-  return text.replace(1 + random() % (text.size() - 1), random() % 4, random() % 2,
-                      kSymbols[random() % kSymbols.size()]);
+  const char symbol = kSymbols[random() % kSymbols.size()];
+  const size_t added = random() % 2;
+  const size_t removed = random() % 4;
+  return text.replace(1 + random() % (text.size() - 1), removed, added, symbol);
 }
 
 /// How many events a record gives, or -1 if it is rejected and gives none.
