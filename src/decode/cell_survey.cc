@@ -22,7 +22,6 @@ struct ColumnEvidence {
   ColumnHabit habit;
   Convention of_codes = Convention::kUnshown;  // what 1.234.567 shows, if it is a number
   bool has_ambiguous_cells = false;
-  bool has_plain_ambiguous_cells = false;  // 1.234
   int misses = 0;
 
   bool is_hopeless() const { return !habit.has_fitting_cells && misses >= kMissesOfHopelessColumn; }
@@ -33,7 +32,6 @@ struct ColumnEvidence {
     habit.has_other_cells |= !cell.fits();
     habit.has_plain_cells |= cell.is_plain;
     has_ambiguous_cells |= cell.is_ambiguous();
-    has_plain_ambiguous_cells |= cell.is_ambiguous() && cell.is_plain;
     if (cell.fits_first == cell.fits_second) return;
     Convention& shown = cell.may_be_code ? of_codes : habit.convention;
     shown = combine(shown, cell.fits_first ? Convention::kFirst : Convention::kSecond);
@@ -41,19 +39,10 @@ struct ColumnEvidence {
 };
 
 std::vector<ColumnHabit> conclude(const std::vector<ColumnEvidence>& columns) {
-  Convention of_file = Convention::kUnshown;
-  for (const ColumnEvidence& column : columns) {
-    if (!column.habit.has_other_cells) of_file = combine(of_file, column.habit.convention);
-  }
   std::vector<ColumnHabit> habits;
   for (const ColumnEvidence& column : columns) {
     ColumnHabit& habit = habits.emplace_back(column.habit);
-    if (habit.convention != Convention::kUnshown || !column.has_ambiguous_cells) continue;
-    habit.convention = column.of_codes;
-    if (habit.convention != Convention::kUnshown) continue;
-    // Another column is too little to make a thousand of what reads as a fraction.
-    const bool is_risky = column.has_plain_ambiguous_cells && of_file == Convention::kSecond;
-    habit.convention = is_risky ? Convention::kInDoubt : of_file;
+    if (habit.convention == Convention::kUnshown && column.has_ambiguous_cells) habit.convention = column.of_codes;
   }
   return habits;
 }

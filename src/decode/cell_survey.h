@@ -25,7 +25,8 @@ struct CellSurvey {
   const std::vector<ColumnHabit>& of(CellFamily family) const { return habits[static_cast<size_t>(family)]; }
 };
 
-/// Looks at the first rows of a file. A column whose cells all fit both conventions follows the file's other columns.
+/// Looks at the first rows of a file. A column has a convention only where some of its cells have no other reading.
+/// DuckDB's sniffer cannot say this: it finds no decimal separator, and puts the day first where both orders fit.
 CellSurvey survey_cells(sql::CsvRows& rows, size_t width, const project::SourceConfig& source);
 
 /// What a spreadsheet puts in the first cell of a row of sums. The survey leaves it out.

@@ -26,7 +26,7 @@ CsvCells::CsvCells(RowBuilder& rows, const KnownNames& known, CsvContext context
       source_(rows.config().source),
       context_(std::move(context)),
       file_(file),
-      header_(context_.names),
+      header_(context_.names, known, rows.config().has_secrets()),
       respelled_(context_.names.size()) {
   std::vector<std::string> names;
   for (size_t i = 0; i < context_.names.size(); ++i) {
@@ -38,8 +38,8 @@ CsvCells::CsvCells(RowBuilder& rows, const KnownNames& known, CsvContext context
 }
 
 bool CsvCells::read(const sql::CsvRow& row, const Position& arrival) {
-  if (!row.error.empty()) return rows_.fail(nullptr, std::string(row.error));
   if (repeats_header(row)) return rows_.fail(nullptr, "it repeats the header");
+  if (!row.error.empty()) return rows_.fail(nullptr, std::string(row.error));
   if (is_total(row)) return rows_.fail(nullptr, "it is a row of totals");
   for (const size_t index : unnamed_) {
     if (trim(row.cells[index].value_or("")).empty()) continue;
@@ -63,10 +63,13 @@ bool CsvCells::read(const sql::CsvRow& row, const Position& arrival) {
 
 bool CsvCells::repeats_header(const sql::CsvRow& row) const {
   if (source_.header == false) return false;
-  const RepeatedHeader::Order order = header_.order_in(row);
-  if (order != RepeatedHeader::Order::kOther || file_ == nullptr) return order != RepeatedHeader::Order::kNoHeader;
+  using enum RepeatedHeader::Match;
+  const auto match =
+      row.error.empty() ? header_.match(row.cells) : header_.match_malformed(row.text, context_.dialect.delimiter);
+  if (match != kOther || file_ == nullptr) return match != kNoHeader;
   throw Error(ErrorKind::kInvalidData,
-              std::format("line {} repeats the header in another order", file_->count_lines_before() + row.place.line),
+              std::format("line {} repeats the header in another order or with other names",
+                          file_->count_lines_before() + row.place.line),
               "split the file there; if that line is data, set `source.header: false` and `source.skip_lines`");
 }
 

@@ -27,6 +27,7 @@ class CsvCells {
   /// False if the row is at fault: reject it. Throws kInvalidData for an ambiguous cell that is not a stray one.
   bool read(const sql::CsvRow& row, const Position& arrival);
 
+  const CsvContext& context() const { return context_; }
   /// Gives RowBuilder::set_context() what reading a row of this file again takes.
   void set_context() { rows_.set_context(to_json(context_)); }
 
@@ -41,7 +42,7 @@ class CsvCells {
     int64_t line;
   };
 
-  /// Throws kInvalidData if it does so in another order.
+  /// Throws kInvalidData if the row is another header.
   bool repeats_header(const sql::CsvRow& row) const;
   bool is_total(const sql::CsvRow& row);
   /// False if it is ambiguous.

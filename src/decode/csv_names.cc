@@ -1,6 +1,7 @@
 #include "decode/csv_names.h"
 
 #include <algorithm>
+#include <cstdint>
 #include <format>
 #include <set>
 
@@ -13,6 +14,7 @@
 namespace tarn::decode {
 namespace {
 
+using project::letters_of;
 using project::words_of;
 using sql::SampledCsvRow;
 
@@ -30,6 +32,8 @@ uint64_t sketch_of_name(std::string_view name) {
   return sketch;
 }
 
+bool is_value_cell(std::string_view cell) { return sql::is_unlike_a_name(cell) || cell.contains('@'); }
+
 [[noreturn]] void refuse_header(const SampledCsvRow& header, std::string_view cause, std::string hint) {
   throw Error(ErrorKind::kInvalidData, std::format("the header on line {} {}", header.place.line, cause),
               std::move(hint));
@@ -43,7 +47,7 @@ void refuse_data_as_header(const RowBuilder& rows, const KnownNames& known, cons
   for (size_t i = 0; i < header.cells.size(); ++i) {
     const std::string_view cell = header.cell(i);
     has_known_name |= known.contains(cell);
-    has_value |= !known.contains(cell) && (sql::is_unlike_a_name(cell) || cell.contains('@'));
+    has_value |= !known.contains(cell) && is_value_cell(cell);
   }
   const auto is_committed = [](const auto& column) { return column->typing == Typing::kCommitted; };
   const bool has_columns = !rows.config().columns.empty() || std::ranges::any_of(rows.root().children, is_committed);
@@ -140,22 +144,53 @@ std::vector<std::string> KnownNames::resolve(std::span<const std::string> header
   return names;
 }
 
-RepeatedHeader::RepeatedHeader(std::span<const std::string> names) {
+RepeatedHeader::RepeatedHeader(std::span<const std::string> names, const KnownNames& known, bool has_secrets)
+    : has_secrets_(has_secrets) {
   for (const std::string& name : names) {
-    words_.push_back(words_of(name));
-    sketches_.insert(sketch_of_name(name));
+    header_.push_back(letters_of(name));
+    names_in_header_ += name.empty() ? 0 : 1;
+    add(name);
   }
+  for (const std::string& name : known.settled()) add(name);
 }
 
-RepeatedHeader::Order RepeatedHeader::order_in(const sql::CsvRow& row) const {
-  const auto may_be_name = [&](const auto& cell) { return sketches_.contains(sketch_of_name(cell.value_or(""))); };
-  if (!std::ranges::all_of(row.cells, may_be_name)) return Order::kNoHeader;
-  std::vector<std::string> words;
-  for (const auto& cell : row.cells) {
-    if (!std::ranges::contains(words_, words.emplace_back(words_of(cell.value_or(""))))) return Order::kNoHeader;
+void RepeatedHeader::add(const std::string& name) {
+  const std::string letters = letters_of(name);
+  if (letters.empty()) return;
+  names_.insert(letters);
+  sketches_.set(sketch_of_name(name) % kSketches).set(sketch_of_name(letters) % kSketches);
+}
+
+bool RepeatedHeader::is_enough(size_t names, Cells cells) const {
+  if (names == 0) return false;
+  if (names == cells.size() || (names > 1 && 2 * names > cells.size())) return true;
+  return has_secrets_ && std::ranges::none_of(cells, [](const auto& cell) { return cell && is_value_cell(*cell); });
+}
+
+RepeatedHeader::Match RepeatedHeader::match(Cells cells) const {
+  const auto may_be_name = [&](const auto& cell) { return cell && sketches_[sketch_of_name(*cell) % kSketches]; };
+  const size_t likely = std::ranges::count_if(cells, may_be_name);
+  if (!is_enough(likely, cells) && (likely == 0 || likely != names_in_header_)) return Match::kNoHeader;
+  std::vector<std::string> letters;
+  std::set<std::string> found;
+  for (const auto& cell : cells) {
+    if (names_.contains(letters.emplace_back(letters_of(cell.value_or(""))))) found.insert(letters.back());
   }
-  if (words == words_) return Order::kSame;
-  return std::ranges::is_permutation(words, words_) ? Order::kOther : Order::kNoHeader;
+  if (letters == header_) return Match::kSame;
+  // The one cell of a row shifts no other, so only a secret's name makes it matter.
+  return is_enough(found.size(), cells) && (cells.size() > 1 || has_secrets_) ? Match::kOther : Match::kNoHeader;
+}
+
+RepeatedHeader::Match RepeatedHeader::match_malformed(std::string_view text, std::string_view delimiter) const {
+  if (!has_secrets_) return Match::kNoHeader;
+  const std::string ends = std::format(",;|\t\"{}", delimiter);
+  std::vector<std::optional<std::string_view>> cells;
+  for (size_t at = 0; at < text.size() && cells.size() < sql::kMaxCsvColumns;) {
+    const size_t end = std::min(text.find_first_of(ends, at), text.size());
+    if (end > at) cells.emplace_back(text.substr(at, end - at));
+    at = end + 1;
+  }
+  return match(cells);
 }
 
 CsvColumns name_csv_columns(const RowBuilder& rows, const KnownNames& known, const sql::CsvLayout& layout) {

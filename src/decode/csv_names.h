@@ -1,6 +1,7 @@
 #pragma once
 
-#include <cstdint>
+#include <bitset>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -21,6 +22,7 @@ class KnownNames {
   /// Counts only what the table's file names or bronze has, so that where a file's header lies does not depend on how
   /// files are shared among tasks.
   bool contains(std::string_view name) const;
+  const std::unordered_set<std::string>& settled() const { return settled_; }
   /// A header's names, with "Order ID" as `order_id` where the table has only that. Throws kInvalidData if two of them
   /// may mean one column.
   std::vector<std::string> resolve(std::span<const std::string> header) const;
@@ -32,18 +34,30 @@ class KnownNames {
   std::unordered_set<std::string> settled_;
 };
 
-/// Finds a file's header again among its rows, as where files were joined.
+/// Finds a header among a file's rows, as where files were joined, by the names of the file and of its table.
 class RepeatedHeader {
  public:
-  enum class Order { kNoHeader, kSame, kOther };
+  enum class Match { kNoHeader, kSame, kOther };
+  using Cells = std::span<const std::optional<std::string_view>>;
 
-  explicit RepeatedHeader(std::span<const std::string> names);
+  /// Where a header that is missed would put secrets into clear columns, one name in a row without values is enough.
+  RepeatedHeader(std::span<const std::string> names, const KnownNames& known, bool has_secrets);
 
-  Order order_in(const sql::CsvRow& row) const;
+  Match match(Cells cells) const;
+  /// A later header may have another width or delimiter, and yet some of its rows may fit the first.
+  Match match_malformed(std::string_view text, std::string_view delimiter) const;
 
  private:
-  std::vector<std::string> words_;
-  std::unordered_set<uint64_t> sketches_;  // rule out nearly every row by its first cell
+  static constexpr size_t kSketches = 1 << 16;
+
+  void add(const std::string& name);
+  bool is_enough(size_t names, Cells cells) const;
+
+  bool has_secrets_;
+  size_t names_in_header_ = 0;
+  std::vector<std::string> header_;  // all names here are project::letters_of()
+  std::unordered_set<std::string> names_;
+  std::bitset<kSketches> sketches_;  // rule out nearly every cell without folding it
 };
 
 struct CsvColumns {

@@ -61,19 +61,26 @@ void decode_csv(RowBuilder& rows, io::ByteSource& text, int64_t begin_byte) {
   }
 }
 
-bool replay_csv_row(RowBuilder& rows, std::string_view payload, std::string_view context, int64_t offset) {
-  const Position arrival = rows.begin_record(offset);
-  rows.set_context(std::string(context));
-  const auto file = parse_csv_context(context);
-  if (!file) return rows.fail(nullptr, "too little of the row was kept to read it again");
+CsvReplay::CsvReplay(RowBuilder& rows) : rows_(rows) {}
+CsvReplay::~CsvReplay() = default;
+
+bool CsvReplay::read(std::string_view payload, std::string_view context, int64_t offset) {
+  const Position arrival = rows_.begin_record(offset);
+  if (context != context_) {
+    context_ = context;
+    rows_.set_context(context_);
+    auto file = parse_csv_context(context);
+    cells_ = file ? std::make_unique<CsvCells>(rows_, KnownNames(rows_), std::move(*file)) : nullptr;
+  }
+  if (!cells_) return rows_.fail(nullptr, "too little of the row was kept to read it again");
   io::BytesInMemory text(payload);
-  sql::CsvRows reader(text, {}, file->dialect, file->names.size());
+  sql::CsvRows reader(text, {}, cells_->context().dialect, cells_->context().names.size());
   const sql::CsvRow* row = reader.next();
   if (row == nullptr || (row->error.empty() && row->text.size() != payload.size())) {
-    return rows.fail(nullptr, "it is not one row");
+    return rows_.fail(nullptr, "it is not one row");
   }
-  rows.count_bytes(payload.size());
-  return CsvCells(rows, KnownNames(rows), *file).read(*row, arrival);
+  rows_.count_bytes(payload.size());
+  return cells_->read(*row, arrival);
 }
 
 }  // namespace tarn::decode

@@ -58,6 +58,7 @@ class RepairTask {
     if (origin != sink_.origin()) {
       sink_.begin(rows_, origin);
       json_.reset();
+      csv_.reset();
     }
     if (!repair_.filter.matches(origin, rejection)) {
       sink_.reject(rejection);
@@ -75,7 +76,10 @@ class RepairTask {
       return decode::replay_parquet_row(rows_, row.payload, row.context, row.offset);
     }
     padded_ = source::mend_encoding(row.payload, rows_.config().source.encoding);
-    if (kind == decode::FileKind::kCsv) return decode::replay_csv_row(rows_, padded_, row.context, row.offset);
+    if (kind == decode::FileKind::kCsv) {
+      if (!csv_) csv_.emplace(rows_);
+      return csv_->read(padded_, row.context, row.offset);
+    }
     if (!json_) json_.emplace(rows_);
     padded_.append(decode::kJsonPadding, ' ');
     return json_->read({padded_.data(), padded_.size() - decode::kJsonPadding}, row.offset);
@@ -87,6 +91,7 @@ class RepairTask {
   LakeSink sink_;
   decode::RowBuilder rows_;
   std::optional<decode::JsonRecords> json_;
+  std::optional<decode::CsvReplay> csv_;
   std::string padded_;
 };
 

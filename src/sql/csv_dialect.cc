@@ -6,6 +6,8 @@
 #include <duckdb/execution/operator/csv_scanner/csv_state_machine_cache.hpp>
 #include <duckdb/execution/operator/csv_scanner/sniffer/csv_sniffer.hpp>
 
+#include "base/text.h"
+
 namespace tarn::sql {
 namespace {
 
@@ -65,15 +67,14 @@ duckdb::DuckDB& csv_sniffing_database() {
   return database;
 }
 
-/// Everything but the delimiter is settled, and malformed rows do not stop the search.
+/// Everything but the delimiter and the rows to skip is settled.
 duckdb::CSVReaderOptions csv_sniffing_options(size_t sample_bytes) {
   duckdb::CSVReaderOptions options;
   duckdb::CSVStateMachineOptions& dialect = options.dialect_options.state_machine_options;
   dialect.quote.Set('"');
   dialect.escape.Set('"');
   dialect.comment.Set('\0');
-  dialect.strict_mode.Set(false);
-  options.ignore_errors.Set(true);
+  options.dialect_options.header.Set(true);
   options.all_varchar = true;
   options.auto_type_candidates = {duckdb::LogicalType::VARCHAR};
   options.compression = duckdb::FileCompressionType::UNCOMPRESSED;
@@ -83,21 +84,14 @@ duckdb::CSVReaderOptions csv_sniffing_options(size_t sample_bytes) {
   return options;
 }
 
-}  // namespace
-
-std::vector<std::string> sniffed_csv_delimiters() { return duckdb::DialectCandidates::GetDefaultDelimiter(); }
-
-std::string sniff_csv_delimiter(std::string_view sample) {
-  const auto is_rival = [&](const std::string& delimiter) { return delimiter != "," && sample.contains(delimiter); };
-  if (std::ranges::none_of(sniffed_csv_delimiters(), is_rival)) return ",";
-
-  // Invalid UTF-8 is a fault of one row, and says nothing about the delimiter.
-  std::string ascii(sample);
-  std::ranges::replace_if(ascii, [](char c) { return static_cast<signed char>(c) <= 0; }, 'x');
-  CsvSampleSystem system(ascii);
+SniffedCsv run_csv_sniffer(std::string sample, duckdb::CSVReaderOptions options) {
+  // Invalid UTF-8 or a stray control character is a fault of one row, and says nothing about the dialect.
+  const bool is_text = is_utf8(sample);
+  const auto is_fault = [&](char c) { return c == '\0' || c == '\r' || (!is_text && static_cast<signed char>(c) < 0); };
+  std::ranges::replace_if(sample, is_fault, 'x');
+  CsvSampleSystem system(sample);
   const duckdb::Connection connection(csv_sniffing_database());
   duckdb::ClientContext& context = *connection.context;
-  duckdb::CSVReaderOptions options = csv_sniffing_options(ascii.size());
   const duckdb::OpenFileInfo file(kCsvSampleName);
   const duckdb::MultiFileOptions file_options;
   try {
@@ -105,9 +99,29 @@ std::string sniff_csv_delimiter(std::string_view sample) {
     auto buffers = duckdb::make_shared_ptr<duckdb::CSVBufferManager>(context, options, file, false, std::move(handle));
     duckdb::CSVSniffer(options, file_options, std::move(buffers), csv_state_machines()).SniffCSV();
   } catch (const duckdb::Exception&) {
-    return ",";  // no candidate fits
+    return {};  // no candidate fits
   }
-  return options.dialect_options.state_machine_options.delimiter.GetValue();
+  return {options.dialect_options.state_machine_options.delimiter.GetValue(),
+          options.dialect_options.skip_rows.GetValue()};
+}
+
+}  // namespace
+
+std::vector<std::string> sniffed_csv_delimiters() { return duckdb::DialectCandidates::GetDefaultDelimiter(); }
+
+std::string sniff_csv_delimiter(std::string_view row) {
+  const auto is_rival = [&](const std::string& delimiter) { return delimiter != "," && row.contains(delimiter); };
+  if (std::ranges::none_of(sniffed_csv_delimiters(), is_rival)) return ",";
+  duckdb::CSVReaderOptions options = csv_sniffing_options(row.size());
+  options.dialect_options.state_machine_options.strict_mode.Set(false);
+  options.ignore_errors.Set(true);
+  return run_csv_sniffer(std::string(row) + '\n', std::move(options)).delimiter;
+}
+
+SniffedCsv sniff_csv_table(std::string_view sample, const std::optional<std::string>& delimiter) {
+  duckdb::CSVReaderOptions options = csv_sniffing_options(sample.size());
+  if (delimiter) options.dialect_options.state_machine_options.delimiter.Set(*delimiter);
+  return run_csv_sniffer(std::string(sample), std::move(options));
 }
 
 CsvSplitter::CsvSplitter(const std::string& delimiter)

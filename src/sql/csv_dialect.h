@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,8 +17,16 @@ namespace tarn::sql {
 /// Those that DuckDB tries.
 std::vector<std::string> sniffed_csv_delimiters();
 
-/// The delimiter that DuckDB finds in some whole lines; a comma if it finds none.
-std::string sniff_csv_delimiter(std::string_view sample);
+/// The delimiter that DuckDB finds in one row; a comma if it finds none.
+std::string sniff_csv_delimiter(std::string_view row);
+
+struct SniffedCsv {
+  std::string delimiter = ",";
+  size_t skipped_rows = 0;
+};
+
+/// Where DuckDB finds a table without malformed rows in some whole lines; the defaults if it finds none.
+SniffedCsv sniff_csv_table(std::string_view sample, const std::optional<std::string>& delimiter);
 
 /// Finds where a row's cells end, with the quoting of RFC 4180.
 class CsvSplitter {

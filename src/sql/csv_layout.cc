@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <format>
+#include <ranges>
 #include <span>
-#include <tuple>
+#include <utility>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -57,27 +58,14 @@ bool is_padded_csv_row(const CsvRow& row, const std::string& delimiter) {
 }
 
 size_t count_csv_cells(const SampledCsvRow& row, const std::function<bool(std::string_view)>& counts) {
-  size_t count = 0;
-  for (size_t i = 0; i < row.cells.size(); ++i) count += !row.cell(i).empty() && counts(row.cell(i)) ? 1 : 0;
-  return count;
-}
-
-size_t count_filled_cells(const SampledCsvRow& row) {
-  return count_csv_cells(row, [](std::string_view) { return true; });
-}
-
-/// The row's width without the empty cells at its end.
-size_t filled_width(const SampledCsvRow& row) {
-  size_t width = row.cells.size();
-  while (width > 0 && row.cell(width - 1).empty()) --width;
-  return width;
+  return std::ranges::count_if(std::views::iota(size_t{0}, row.cells.size()),
+                               [&](size_t i) { return !row.cell(i).empty() && counts(row.cell(i)); });
 }
 
 /// The first rows of a file, as one delimiter splits them.
 struct CsvSample {
   std::string delimiter;
   std::string text;
-  size_t first_row_bytes = 0;
   std::vector<SampledCsvRow> rows;
 
   CsvSample(const CsvText& file, std::string its_delimiter) : delimiter(std::move(its_delimiter)) {
@@ -86,7 +74,6 @@ struct CsvSample {
       const CsvRow* row = reader.next();
       if (row == nullptr) break;
       text.append(row->text.substr(0, kCsvProbeBytes)).push_back('\n');
-      if (rows.empty()) first_row_bytes = text.size();
       rows.push_back({{row->cells.begin(), row->cells.end()},
                       std::string(row->error),
                       row->place,
@@ -96,150 +83,153 @@ struct CsvSample {
     }
   }
 
-  size_t width(size_t row) const { return rows[row].cells.size(); }
-  size_t most_title_rows() const { return std::min(rows.size() - 1, kMaxCsvTitleRows); }
+  size_t width(size_t row) const { return row < rows.size() ? rows[row].cells.size() : 0; }
 
-  /// How many rows from `first` on are as wide as `model`.
-  size_t count_alike(size_t first, size_t model) const {
-    return std::ranges::count(std::span(rows).subspan(first), width(model),
+  size_t row_at(int64_t line) const {
+    return std::ranges::count_if(rows, [&](const SampledCsvRow& row) { return row.place.line < line; });
+  }
+
+  /// How many rows from `first` on are as wide as it.
+  size_t count_alike(size_t first) const {
+    return std::ranges::count(std::span(rows).subspan(first), width(first),
                               [](const SampledCsvRow& row) { return row.cells.size(); });
   }
 
-  /// Whether the first row has several cells, and the next row and most others have as many.
-  bool fits_first_row() const {
-    return !rows.empty() && width(0) > 1 && (rows.size() == 1 || width(1) == width(0)) &&
-           2 * count_alike(0, 0) > rows.size();
-  }
-
-  /// Where a run of rows starts that are wider than the first, with few of the first's width among them; or 0.
-  size_t start_of_wider_rows() const {
-    if (rows.empty() || width(0) == 0) return 0;
-    for (size_t row = 1; row <= most_title_rows(); ++row) {
-      if (width(row) <= width(0)) continue;
-      const size_t alike = count_alike(row, row);
-      // Under a header of several cells, a few wider rows are only malformed.
-      const size_t considered = width(0) == 1 ? rows.size() - row : rows.size();
-      if (alike >= 2 && 2 * alike > considered && 2 * count_alike(row, 0) < alike) return row;
-    }
-    return 0;
-  }
-
-  /// The first of a run of rows with several cells.
-  std::optional<size_t> start_of_table() const {
-    if (fits_first_row()) return 0;
-    const size_t wider = start_of_wider_rows();
-    return wider > 0 ? std::optional(wider) : std::nullopt;
+  /// Whether the row has several cells, and the next row and most later ones have as many.
+  bool has_table_at(size_t row) const {
+    return width(row) > 1 && (rows.size() == 1 || width(row + 1) == width(row)) &&
+           2 * count_alike(row) > rows.size() - row;
   }
 };
 
-/// DuckDB goes by the first row that it is shown, so it is asked about that row and, if the others do not fit the
-/// answer, about them. Under a title neither fits, and the delimiter is the one that gives wider rows soonest.
-CsvSample sample_by_best_delimiter(const CsvText& text) {
-  CsvSample by_comma(text, ",");
-  const auto sample = [&](const std::string& delimiter) {
-    return delimiter == "," ? by_comma : CsvSample(text, delimiter);
-  };
-  CsvSample best = sample(sniff_csv_delimiter(by_comma.text.substr(0, by_comma.first_row_bytes)));
-  if (best.fits_first_row()) return best;
-  CsvSample of_rows = sample(sniff_csv_delimiter(by_comma.text.substr(by_comma.first_row_bytes)));
-  if (of_rows.fits_first_row()) return of_rows;
-  for (const std::string& delimiter : sniffed_csv_delimiters()) {
-    CsvSample rival = sample(delimiter);
-    const size_t start = rival.start_of_wider_rows();
-    const size_t best_start = best.start_of_wider_rows();
-    if (start == 0 || (best_start != 0 && start > best_start)) continue;
-    if (start != best_start || rival.width(start) > best.width(start)) best = std::move(rival);
-  }
-  return best;
-}
+/// Where a table starts, by one of the samples.
+struct CsvStart {
+  const CsvSample* sample;
+  size_t header = 0;
 
-/// Another delimiter may make a table of the same lines, as in `name;price, EUR` above `A;1,5`.
-CsvSample sample_by_only_delimiter(const CsvText& text, const CsvOptions& options) {
-  CsvSample best = sample_by_best_delimiter(text);
-  const std::optional<size_t> start = best.start_of_table();
-  if (!start) return best;
-  const auto rank = [&](const CsvSample& sample) {
-    return std::tuple(sample.delimiter == options.likely_delimiter,
-                      count_csv_cells(sample.rows[*start], options.is_known_name), sample.count_alike(*start, *start));
-  };
-  std::string tied;
-  for (const std::string& delimiter : sniffed_csv_delimiters()) {
-    if (delimiter == best.delimiter || !best.text.contains(delimiter)) continue;
-    CsvSample rival(text, delimiter);
-    if (rival.start_of_table() != start || rank(rival) < rank(best)) continue;
-    tied = rank(rival) == rank(best) ? best.delimiter : "";
-    best = std::move(rival);
-  }
-  if (tied.empty()) return best;
-  throw Error(
-      ErrorKind::kInvalidData,
-      std::format("both {} and {} fit as its delimiter", quote_for_message(tied), quote_for_message(best.delimiter)),
-      "set `source.delimiter`");
-}
+  const SampledCsvRow& row() const { return sample->rows[header]; }
+};
 
-/// Tells a title from a header that lacks names.
-class CsvTitle {
+/// Asks DuckDB where a file's table starts, and refuses an answer that is not the file's only reading.
+class CsvStartFinder {
  public:
-  CsvTitle(const CsvSample& sample, const CsvOptions& options) : sample_(sample), options_(options) {}
+  /// There is a sample for each delimiter that the file may have, and the first has rows.
+  CsvStartFinder(std::span<const CsvSample> samples, const CsvOptions& options)
+      : samples_(samples), options_(options) {}
 
-  size_t count_rows() const {
-    if (const size_t known = row_of_known_names(); known > 0) return known;
-    const size_t wider = sample_.start_of_wider_rows();
-    if (const size_t full = first_full_row(wider); full > 0 && is_plainly_header(full)) return full;
-    if (wider == 0 || !options_.is_first_read) return 0;
-    throw Error(ErrorKind::kInvalidData,
-                std::format("line {} has {}, but the rows from line {} on have {}: it is a title above the header, or "
-                            "a header that lacks names",
-                            row(0).place.line, format_count(sample_.width(0), "cell"), row(wider).place.line,
-                            sample_.width(wider)),
-                std::format("if it is a title, set `source.skip_lines: {}`; otherwise make it name every column, or "
-                            "set `source.delimiter`",
-                            row(wider).place.line - 1));
+  CsvStart find() const {
+    if (const auto named = look_up_header()) return *named;
+    const CsvStart start = only_delimiter(sniff());
+    if (options_.skip_lines) return start;
+    const CsvStart titled = below_padded_rows(start);
+    if (titled.header > 0 && !may_be_data(titled)) return titled;
+    if (options_.is_first_read) refuse_wider_rows(*start.sample);
+    return {start.sample};
   }
 
  private:
-  const SampledCsvRow& row(size_t index) const { return sample_.rows[index]; }
-  size_t count_known(size_t index) const { return count_csv_cells(row(index), options_.is_known_name); }
-  bool has_values(size_t index) const { return count_csv_cells(row(index), is_unlike_a_name) > 0; }
+  size_t count_known(const SampledCsvRow& row) const { return count_csv_cells(row, options_.is_known_name); }
 
-  /// The first row with any of the table's names, if it has mostly such and is no narrower than the first; or 0.
-  size_t row_of_known_names() const {
-    for (size_t index = 0; index <= sample_.most_title_rows(); ++index) {
-      const size_t known = count_known(index);
-      if (known == 0) continue;
-      const bool is_header = known > 1 && 2 * known > sample_.width(index) && sample_.width(index) >= sample_.width(0);
-      return is_header ? index : 0;
-    }
-    return 0;
+  const CsvSample* sample_by(const std::string& delimiter) const {
+    const auto found = std::ranges::find(samples_, delimiter, &CsvSample::delimiter);
+    return found != samples_.end() ? &*found : samples_.data();
   }
 
-  /// A spreadsheet pads a title with empty cells, whereas a header reaches the last column that holds anything.
-  size_t first_full_row(size_t from) const {
-    const auto reach = [&](size_t index) {
-      return sample_.width(index) == sample_.width(from) ? filled_width(row(index)) : 0;
+  /// The first row with any of the table's names, if it has several and lies below a title.
+  std::optional<CsvStart> look_up_header() const {
+    for (size_t row = 0; row <= kMaxCsvTitleRows && !options_.skip_lines; ++row) {
+      const auto known = [&](const CsvSample& by) { return by.width(row) > 0 ? count_known(by.rows[row]) : 0; };
+      const CsvSample& sample = *std::ranges::max_element(samples_, {}, known);
+      if (known(sample) == 0) continue;
+      const size_t title_width = sample.width(0) + (2 * known(sample) > sample.width(row) ? 0 : 1);
+      if (row > 0 && known(sample) > 1 && sample.width(row) >= title_width) return CsvStart{&sample, row};
+      break;
+    }
+    return std::nullopt;
+  }
+
+  /// DuckDB takes malformed rows for the end of a title, so it looks for one only if the first row heads no table.
+  CsvStart sniff() const {
+    const CsvSample& lines = samples_.front();
+    const CsvStart top{sample_by(sniff_csv_delimiter(lines.text.substr(0, lines.text.find('\n'))))};
+    if (top.sample->has_table_at(0) || (samples_.size() == 1 && !lines.text.contains(lines.delimiter))) return top;
+    const SniffedCsv table = sniff_csv_table(lines.text, options_.delimiter);
+    if (table.skipped_rows >= lines.rows.size() || (table.skipped_rows > 0 && options_.skip_lines)) return top;
+    const CsvSample* sample = sample_by(table.delimiter);
+    const size_t header = sample->row_at(lines.rows[table.skipped_rows].place.line);
+    const bool is_table =
+        sample->has_table_at(header) || (sample->width(header) > 1 && header + 1 == sample->rows.size());
+    return is_table && header <= kMaxCsvTitleRows ? CsvStart{sample, header} : top;
+  }
+
+  /// Another delimiter may make a table of the same lines, as in `name;price, EUR` above `A;1,5`.
+  CsvStart only_delimiter(CsvStart start) const {
+    const auto support = [&](const CsvStart& by) {
+      return std::pair(by.sample->delimiter == options_.likely_delimiter, count_known(by.row()));
     };
-    size_t full = from;
-    for (size_t index = from; index < sample_.rows.size(); ++index) {
-      if (reach(index) > reach(full)) full = index;
+    for (const CsvSample& sample : samples_) {
+      const CsvStart rival{&sample, sample.row_at(start.row().place.line)};
+      if (&sample == start.sample || !sample.has_table_at(rival.header) || support(rival) < support(start)) continue;
+      if (support(rival) > support(start)) {
+        start = rival;
+      } else if (!start.sample->has_table_at(start.header) ||
+                 sample.count_alike(rival.header) >= start.sample->count_alike(start.header)) {
+        throw Error(ErrorKind::kInvalidData,
+                    std::format("both {} and {} fit as its delimiter", quote_for_message(start.sample->delimiter),
+                                quote_for_message(sample.delimiter)),
+                    "set `source.delimiter`");
+      }
     }
-    return full <= sample_.most_title_rows() ? full : from;
+    return start;
   }
 
-  bool is_plainly_header(size_t header) const {
-    bool follows_prose = !row(header).is_padded;
-    for (size_t index = 0; index < header; ++index) {
-      if (count_known(index) > count_known(header)) return false;
-      follows_prose = follows_prose && count_filled_cells(row(index)) == 1;
+  /// A spreadsheet pads a title with empty cells, which DuckDB counts. A header names the last column in use.
+  static CsvStart below_padded_rows(CsvStart start) {
+    const CsvSample& sample = *start.sample;
+    for (size_t column = sample.width(start.header); column-- > 0;) {
+      for (size_t row = start.header; row < sample.rows.size(); ++row) {
+        if (sample.width(row) != sample.width(start.header) || sample.rows[row].cell(column).empty()) continue;
+        return row <= kMaxCsvTitleRows ? CsvStart{&sample, row} : start;
+      }
     }
-    if (count_known(header) > 0) return true;
-    if (has_values(header)) return false;
-    const bool follows_gap = row(header).place.line > row(header - 1).next.line;
-    const bool precedes_values = header + 1 < sample_.rows.size() && has_values(header + 1);
-    return follows_gap || precedes_values ||
-           (follows_prose && row(0).cell(0).find_first_of(" #=") != std::string::npos);
+    return start;
   }
 
-  const CsvSample& sample_;
+  /// Whether the row below a title may as well be data below a header that lacks names.
+  bool may_be_data(CsvStart start) const {
+    const auto above = std::span(start.sample->rows).first(start.header);
+    const auto below = std::span(start.sample->rows).subspan(start.header + 1);
+    const auto has_values = [](const SampledCsvRow& row) { return count_csv_cells(row, is_unlike_a_name) > 0; };
+    const size_t known = count_known(start.row());
+    if (std::ranges::any_of(above, [&](const SampledCsvRow& row) { return count_known(row) > known; })) return true;
+    if (known > 0 || has_values(start.row())) return known == 0;
+    const bool follows_gap = start.row().place.line > above.back().next.line;
+    return !follows_gap && (below.empty() || !has_values(below.front()));
+  }
+
+  /// Under a header of several cells, a few wider rows are only malformed.
+  void refuse_wider_rows(const CsvSample& chosen) const {
+    if (chosen.has_table_at(0) || chosen.width(0) == 0) return;
+    for (const CsvSample& sample : samples_) {
+      for (size_t row = 1; row < sample.rows.size(); ++row) {
+        const size_t alike = sample.count_alike(row);
+        const size_t considered = sample.rows.size() - (chosen.width(0) == 1 ? row : 0);
+        if (sample.width(row) <= sample.width(0) || alike < 2 || 2 * alike <= considered) continue;
+        if (&sample != &chosen && chosen.width(0) > 1 && chosen.width(1) == chosen.width(0)) continue;
+        const int64_t line = sample.rows[row].place.line;
+        throw Error(
+            ErrorKind::kInvalidData,
+            std::format("line {} has {}, but the rows from line {} on have {}: it is a title above the header, "
+                        "or a header that lacks names",
+                        sample.rows[0].place.line, format_count(sample.width(0), "cell"), line, sample.width(row)),
+            std::format("if it is a title, set `source.skip_lines: {}`; otherwise make it name every column, "
+                        "or set `source.delimiter`",
+                        line - 1));
+      }
+    }
+  }
+
+  std::span<const CsvSample> samples_;
   const CsvOptions& options_;
 };
 
@@ -257,12 +247,17 @@ bool is_unlike_a_name(std::string_view cell) {
 CsvLayout find_csv_layout(io::ByteSource& bytes, const CsvOptions& options) {
   CsvText text = find_csv_text(bytes);
   skip_csv_lines(text, options.skip_lines.value_or(0));
-  CsvSample sample = options.delimiter ? CsvSample(text, *options.delimiter) : sample_by_only_delimiter(text, options);
-  CsvLayout layout{.dialect = {sample.delimiter, text.line_end}};
-  if (sample.rows.empty()) return layout;
-  if (!options.skip_lines) layout.title_rows = CsvTitle(sample, options).count_rows();
-  layout.rows = std::move(sample.rows);
-  layout.rows.erase(layout.rows.begin(), layout.rows.begin() + static_cast<ptrdiff_t>(layout.title_rows));
+  std::vector<CsvSample> samples;
+  samples.emplace_back(text, options.delimiter.value_or(","));
+  if (samples.front().rows.empty()) return {};
+  for (const std::string& delimiter : sniffed_csv_delimiters()) {
+    if (options.delimiter || delimiter == "," || !samples.front().text.contains(delimiter)) continue;
+    if (samples.emplace_back(text, delimiter).rows.empty()) return {};
+  }
+  const auto [sample, header] = CsvStartFinder(samples, options).find();
+  CsvLayout layout{{sample->delimiter, text.line_end},
+                   {sample->rows.begin() + static_cast<ptrdiff_t>(header), sample->rows.end()},
+                   header};
   layout.dialect.padded = layout.rows.size() > 1 && std::ranges::all_of(layout.rows, &SampledCsvRow::is_padded);
   return layout;
 }

@@ -12,7 +12,7 @@ namespace tarn::sql {
 
 struct CsvOptions {
   std::optional<std::string> delimiter;  // none: DuckDB finds it
-  std::optional<int64_t> skip_lines;     // none: a title above the header is skipped, where it plainly is one
+  std::optional<int64_t> skip_lines;     // none: DuckDB finds a title above the header
   /// Whether a table is known to have a column of this name.
   std::function<bool(std::string_view)> is_known_name = [](std::string_view) { return false; };
   /// Only a first read refuses what may be a title, so that a file once taken stays so.

@@ -46,7 +46,8 @@ bool CsvRows::read_more() {
   buffer_.erase(0, start_);
   start_ = 0;
   const size_t held = buffer_.size();
-  buffer_.resize(held + kCsvReadBytes);
+  read_bytes_ = std::min(2 * read_bytes_, kCsvReadBytes);
+  buffer_.resize(held + read_bytes_);
   const size_t length = text_.read_at(unread_byte_, std::span(buffer_).subspan(held));
   buffer_.resize(held + length);
   unread_byte_ += static_cast<int64_t>(length);

@@ -79,6 +79,7 @@ class CsvRows {
   CsvSplitter splitter_;
   int64_t unread_byte_;
   int64_t next_line_;
+  int64_t read_bytes_ = kKiB;  // grows, so that a reader of one row is cheap
   std::string buffer_;
   size_t start_ = 0;  // of what is not yet consumed, in buffer_
 

@@ -87,3 +87,28 @@ def test_header_that_would_misplace_a_secret_refuses_the_file(project):
     assert "column 3 in another spelling" in told
     assert "line 3 repeats the header in another order" in told
     assert find_leaks(project, [SECRET], told) == {}
+
+
+def test_later_header_with_other_names_refuses_the_file(project):
+    exports = {
+        "renamed": ("id,phone,email", f"2,5,{SECRET}"),
+        "one_name": ("customer,town,E-Mail", f"2,b,{SECRET}"),
+        "earlier_name": ("customer,town,mailbox", f"2,b,{SECRET}"),
+        "other_secret": ("no,town,Card Number", f"2,b,{SECRET}"),
+        "only_the_key": ("id,town,contact", f"2,b,{SECRET}"),
+        "unnamed": (",town,email", f"2,b,{SECRET}"),
+        "wider": ("no,town,email,note", f"2,b,{SECRET}"),
+        "semicolons": ("no;email", f"2,5,0;{SECRET}"),
+    }
+    for name, lines in exports.items():
+        project.table(name, schema=RULES)
+        project.land_csv(name, "id,email,name", "1,x,a", *lines)
+    project.table("channels", schema=RULES)
+    project.land_csv("channels", "id,email,channel", f"1,{SECRET},email", "2,,email")
+
+    result = project.tarn("run", "--stage", "bronze", expect=1)
+
+    told = result.stdout + result.stderr
+    assert told.count("line 3 repeats the header in another order or with other names") >= len(exports)
+    assert find_leaks(project, [SECRET], told) == {}
+    assert project.rows("SELECT channel FROM bronze.channels") == [("email",), ("email",)]

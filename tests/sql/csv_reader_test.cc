@@ -129,18 +129,25 @@ TEST(CsvReader, StatedDelimiterIsUsed) {
 TEST(CsvReader, SkipsWhatIsPlainlyATitle) {
   for (const char* text :
        {"Sales\nid,v\n1,a\n", "Sales\n\nid;v\nx;a\ny;b\n", "Sales, May\nid;v\n1;2,5\n2;3\n3;4\n",
-        "Sales\nMay\n\nid\tv\n1\ta\n2\tb\nTotal\n3\tc\n", "Sales, May\nid;v\n1;2,5\n2;3,5\n3;4,5\n",
-        "Sales\nid;v\n1;2,5\n2;3,5\n", "# exported\nid,v\nx,a\n", "Sales,\n,\nid,v\n1,a\n", "sep=;\nid;v\nx;a\n"}) {
+        "Sales\nMay\n\nid\tv\n1\ta\n2\tb\n3\tc\n", "Sales, May\nid;v\n1;2,5\n2;3,5\n3;4,5\n",
+        "Sales\nid;v\n1;2,5\n2;3,5\n", "# exported\nid,v\n1,a\n", "Sales,\n,\nid,v\n1,a\n", "sep=;\nid;v\n1;a\n"}) {
     EXPECT_THAT(read_csv_text(text).names, testing::ElementsAre("id", "v")) << text;
   }
 }
 
 TEST(CsvReader, RefusesWhatMayBeATitleOrAShortHeader) {
-  for (const char* text :
-       {"id,v\n1,a,b\n2,c,d\n", "name,city\nr,Ann,Rome\ns,Bo,Oslo\n", "full name\nDoe, J\nRoe, K\n"}) {
+  for (const char* text : {"id,v\n1,a,b\n2,c,d\n", "name,city\nr,Ann,Rome\ns,Bo,Oslo\n", "full name\nDoe,J\nRoe,K\n",
+                           "Sales\n\nid\tv\n1\ta\n2\tb\nTotal\n3\tc\n"}) {
     EXPECT_THAT([&] { read_csv_text(text); }, refuses_csv("title above the header")) << text;
   }
   EXPECT_THAT(read_csv_text("Sales\nid;v\nx;a\n", {.skip_lines = 1}).names, testing::ElementsAre("id", "v"));
+}
+
+TEST(CsvReader, KnownNamesFindTheHeaderWhereDuckDbCannot) {
+  const CsvOptions options{.is_known_name = [](std::string_view name) { return name == "id" || name == "v"; }};
+  for (const char* text : {"Sales\nid;v\nx;a\ny;b\n", "Sales\nid;v\n1;a\nEnd\n", "Sales,May\nid,v\n1,a\n"}) {
+    EXPECT_THAT(read_csv_text(text, options).names, testing::ElementsAre("id", "v")) << text;
+  }
 }
 
 TEST(CsvReader, FewWiderRowsAreNoSignOfATitle) {
