@@ -1,7 +1,6 @@
 #include "ingest/bronze_rewrite.h"
 
 #include <arrow/array.h>
-#include <arrow/array/concatenate.h>
 #include <arrow/builder.h>
 #include <arrow/record_batch.h>
 
@@ -20,6 +19,7 @@
 #include "table/data_writer.h"
 #include "table/primitive_conversion.h"
 #include "table/table_reader.h"
+#include "table/take_cells.h"
 
 namespace tarn::ingest {
 namespace {
@@ -122,7 +122,7 @@ table::Column last_present(const arrow::ArrayVector& columns) {
     while (index > 0 && columns[index]->IsNull(row)) --index;
     chosen[row] = static_cast<uint32_t>(index * rows + row);
   }
-  return table::take_rows(batch_of("all", table::unwrap(arrow::Concatenate(columns))), chosen)->column(0);
+  return table::take_cells(columns, chosen);
 }
 
 }  // namespace

@@ -1,7 +1,6 @@
 #include "merge/patched_rows.h"
 
 #include <arrow/api.h>
-#include <arrow/array/concatenate.h>
 
 #include <algorithm>
 #include <bit>
@@ -13,6 +12,7 @@
 #include "merge/cell_codec.h"
 #include "merge/packing.h"
 #include "project/added_columns.h"
+#include "table/take_cells.h"
 
 // A packed patch is the row's ordinal, the Patch, a count, and that many CarriedCells.
 namespace tarn::merge {
@@ -95,8 +95,7 @@ class PatchColumns {
   }
 
   table::Column with_carried(const table::Column& column, size_t index) const {
-    const iceberg::Field& field = store_.columns()[index];
-    const auto type = table::to_arrow(field.type);
+    const auto type = table::to_arrow(store_.columns()[index].type);
     const auto builder = table::unwrap(arrow::MakeBuilder(type));
     std::vector<uint32_t> picks(rows());  // from the column's own cells, then the carried ones
     std::ranges::iota(picks, 0U);
@@ -107,9 +106,7 @@ class PatchColumns {
       std::string_view bytes = encoded;
       decode_cell(*type, bytes, *builder);
     }
-    const table::Column both = table::unwrap(arrow::Concatenate({column, table::unwrap(builder->Finish())}));
-    const auto schema = arrow::schema({arrow::field(field.name, type)});
-    return table::take_rows(arrow::RecordBatch::Make(schema, both->length(), {both}), picks)->column(0);
+    return table::take_cells({column, table::unwrap(builder->Finish())}, picks);
   }
 
   const CellStore& store_;
