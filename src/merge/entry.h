@@ -29,6 +29,7 @@ struct Entry {
   EntryKind kind = EntryKind::kLateKey;
   bool is_new = false;  // a change that has not been merged before
   bool is_insert = false;
+  bool follows_old_key = false;  // a key change has filled its unchanged cells; never packed
   std::string_view key;
   std::string_view position;
   // Only for history: the Digests of its tracked and its other cells, apart from those in `cells`.

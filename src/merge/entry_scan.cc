@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <memory>
 #include <utility>
 
 #include "base/text.h"
@@ -36,6 +37,10 @@ int64_t number_in(const std::optional<table::Cells>& cells, int64_t row) {
 
 std::string_view text_in_cell(const table::Cells& cells, int64_t row) {
   return cells.is_null(row) ? "" : cells.bytes(row);
+}
+
+std::shared_ptr<arrow::ListArray> unchanged_lists(const table::Batch& batch) {
+  return std::static_pointer_cast<arrow::ListArray>(batch->GetColumnByName(std::string(project::kUnchangedColumn)));
 }
 
 /// Of a file or a row group.
@@ -105,6 +110,7 @@ class SliceScan {
   iceberg::Schema choosing_columns() const {
     iceberg::Schema wanted{.fields = columns_.key};
     if (is_bronze_) wanted.fields.push_back(decode::added_column(project::kOpColumn));
+    if (source_.only_key_change_halves) wanted.fields.push_back(decode::added_column(project::kUnchangedColumn));
     if (source_.only_current) wanted.fields.push_back(decode::added_column(project::kIsCurrentColumn));
     return wanted;
   }
@@ -149,12 +155,14 @@ class SliceScan {
     const auto operations = cells_named(batch, project::kOpColumn);
     const auto is_current = cells_named(batch, project::kIsCurrentColumn);
     const bool has_deleted = !deleted_.isEmpty();
+    const auto unchanged = source_.only_key_change_halves ? unchanged_lists(batch) : nullptr;
     chosen_.clear();
     for (int64_t row = 0, rows = batch->num_rows(); row < rows; ++row) {
       if (source_.only_keys != nullptr && !source_.only_keys->may_hold(keys.hash(row))) continue;
       if (has_deleted && deleted_.contains(static_cast<uint64_t>(first_row + row))) continue;
       if (is_current && text_in_cell(*is_current, row) != "\1") continue;
       if (operations && is(decode::Operation::kTruncate, *operations, row)) continue;
+      if (unchanged && unchanged->value_length(row) == 0 && !is(decode::Operation::kDelete, *operations, row)) continue;
       if (!keys.has_null(row)) {
         chosen_.push_back(row);
       } else if (is_bronze_) {
@@ -189,12 +197,11 @@ class SliceScan {
   }
 
   void mark_unchanged(const table::Batch& batch, size_t index) {
-    const table::Column column = batch->GetColumnByName(std::string(project::kUnchangedColumn));
-    const auto& lists = static_cast<const arrow::ListArray&>(*column);
-    const auto& ids = static_cast<const arrow::Int32Array&>(*lists.values());
+    const auto lists = unchanged_lists(batch);
+    const auto& ids = static_cast<const arrow::Int32Array&>(*lists->values());
     const auto id = std::to_underlying(source_.files.metadata().schema().find(columns_.carried[index].name)->id);
     for (size_t i = 0; i < chosen_.size(); ++i) {
-      for (int32_t at = lists.value_offset(chosen_[i]); at < lists.value_offset(chosen_[i] + 1); ++at) {
+      for (int32_t at = lists->value_offset(chosen_[i]); at < lists->value_offset(chosen_[i] + 1); ++at) {
         if (ids.Value(at) == id) cells_[i * carried_count_ + index].is_unchanged = true;
       }
     }
@@ -234,7 +241,9 @@ class SliceScan {
                         .row_id = number_in(row_ids, row)};
       packed_.clear();
       entry.pack_into(packed_);
-      entries_.add_by_hash(entry.hash, packed_);
+      const std::string_view position = entry.position;
+      entries_.add_by_hash(source_.only_key_change_halves ? XXH3_64bits(position.data(), position.size()) : entry.hash,
+                           packed_);
       if (source_.seen_keys != nullptr) source_.seen_keys->add(entry.hash);
     }
   }
@@ -257,10 +266,14 @@ class SliceScan {
 
 }  // namespace
 
+EntryColumns::EntryColumns(const project::TableConfig& config, const iceberg::Schema& silver) {
+  for (const std::string& name : config.key) key.push_back(*silver.find(name));
+}
+
 EntryColumns::EntryColumns(const project::TableConfig& config, const iceberg::Schema& silver,
                            const std::set<std::string>& unchanged_columns)
-    : has_history(config.history.has_value()) {
-  for (const std::string& name : config.key) key.push_back(*silver.find(name));
+    : EntryColumns(config, silver) {
+  has_history = config.history.has_value();
   for (const iceberg::Field& column : decode::source_columns(silver)) {
     const auto is_among = [&](const auto& names) {
       return std::ranges::any_of(names, [&](const auto& name) { return equal_ignoring_case(name, column.name); });

@@ -18,6 +18,8 @@ namespace tarn::merge {
 struct EntryColumns {
   EntryColumns(const project::TableConfig& config, const iceberg::Schema& silver,
                const std::set<std::string>& unchanged_columns);
+  /// The key alone.
+  EntryColumns(const project::TableConfig& config, const iceberg::Schema& silver);
 
   std::vector<iceberg::Field> key;
   std::vector<iceberg::Field> tracked;  // this and the next are empty without history
@@ -40,6 +42,8 @@ struct EntrySource {
   bool only_current = false;
   /// Where statistics show all positions to be below this one, their upper bound stands in for them, unread.
   std::optional<std::string> exact_positions_from;
+  /// Bronze: takes only deletes and the changes that leave a cell out, and scatters them by position.
+  bool only_key_change_halves = false;
 };
 
 /// One stage: reads the rows of `source`, and scatters their entries by key. Truncates are left out.

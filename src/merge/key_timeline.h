@@ -22,6 +22,11 @@ struct Version {
 bool same_values(const Entry& left, const Entry& right);
 bool same_cells(std::span<const CellRef> left, std::span<const CellRef> right);
 
+/// Fills the unchanged cells that key changes move. `steps` are those of all keys of a KeyLinks group, key after key
+/// and each key's in the order they apply. An insert, or a key without a row, takes them from the row that is deleted
+/// at the same position, unless several keys are.
+void follow_key_changes(std::span<Entry* const> steps, std::span<const Truncate> truncates);
+
 /// Applies one key's changes and the table's truncates in the order of the log. It does no I/O, and is used for one key
 /// after another.
 class KeyTimeline {
@@ -42,7 +47,6 @@ class KeyTimeline {
   int64_t unfilled_cells() const { return unfilled_cells_; }
 
  private:
-  const Truncate* truncate_after(std::string_view position) const;
   void apply_position(std::span<Entry* const> steps);
   void carry_into(Entry& change);
   void record(const Entry& change);

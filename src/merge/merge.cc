@@ -10,6 +10,7 @@
 
 #include "decode/change_sink.h"
 #include "decode/layer_schema.h"
+#include "merge/key_links.h"
 #include "merge/key_merge.h"
 #include "merge/replay.h"
 #include "merge/row_copy.h"
@@ -114,13 +115,16 @@ class MergeAttempt {
     if (is_everything) report_.notes.emplace_back("another engine has rewritten bronze, so all of it was read");
     if (!config_.merges_by_key()) return append(changes, is_everything);
     drafts_->silver().require_rows_unchanged();
+    if (carries_cells() && changes.rows() > 0) {
+      links_ = KeyLinks(run_, changes, config_, drafts_->silver(), watermark_.last_snapshot);
+    }
     if (needs_replay() || !merge_last_changes(changes)) replay(changes, is_everything);
   }
 
   /// Whether more than each key's last change is known to count.
   bool needs_replay() {
     const bool keeps_row_ids = config_.settings.format_version >= 3 && has_stored_rows(drafts_->silver());
-    return config_.history || keeps_row_ids || !survey_.unchanged_columns.empty() ||
+    return config_.history || keeps_row_ids || !survey_.unchanged_columns.empty() || links_.key_count() > 0 ||
            (carries_cells() && !survey_.truncates.empty());
   }
 
@@ -139,7 +143,7 @@ class MergeAttempt {
   }
 
   void replay(const FileSet& changes, bool is_everything) {
-    const Replay replay(run_, {config_, changes, survey_, watermark_, is_everything, drafts_->silver(),
+    const Replay replay(run_, {config_, changes, survey_, links_, watermark_, is_everything, drafts_->silver(),
                                drafts_->tombstones(), drafts_->history(), drafts_->builds_history()});
     std::vector<RowSelection> rows;
     std::vector<RowSelection> tombstones;
@@ -229,6 +233,7 @@ class MergeAttempt {
   LoadedTables loaded_;
   Watermark watermark_;
   ChangeSurvey survey_;  // of the backlog, where it may need a replay
+  KeyLinks links_;
   std::optional<SilverDrafts> drafts_;
   table::WrittenFiles written_;
   observe::StepReport report_;

@@ -47,7 +47,7 @@ bool Replay::needs_all_keys() const {
 }
 
 iceberg::Filter Replay::key_range_in(const iceberg::Schema& schema) const {
-  if (all_keys_ || !new_truncates_.empty()) return {};
+  if (all_keys_ || !new_truncates_.empty() || input_.links.has_merged_link()) return {};
   return key_range_of(input_.changes, input_.config.key, schema);
 }
 
@@ -73,7 +73,7 @@ void Replay::replay_new_changes() {
   const bool touches_all = !new_truncates_.empty();
   const int64_t entry_count = changes.rows() + (touches_all ? stored_rows() : std::min(stored_rows(), changes.rows()));
   ReplayPass& pass = passes_.emplace_back(
-      run_, ReplayStart::kStoredRow, changes, stored_,
+      run_, ReplayStart::kStoredRow, changes, input_.links, stored_,
       EntryColumns(input_.config, input_.silver.metadata().schema(), input_.survey.unchanged_columns),
       std::move(truncates), entry_count);
 
@@ -95,18 +95,20 @@ void Replay::replay_bronze(ReplayPass* earlier) {
   const FileSet& bronze =
       bronze_.emplace(storage, metadata, iceberg::plan_scan(storage, metadata, {.snapshot = metadata.head()}));
   ChangeSurvey survey = carries_ || !floor().empty() ? survey_changes(run_.executor, bronze) : ChangeSurvey();
-  ReplayPass& pass =
-      passes_.emplace_back(run_, earlier != nullptr ? ReplayStart::kLateKeys : ReplayStart::kAllKeys, bronze, stored_,
-                           EntryColumns(input_.config, input_.silver.metadata().schema(), survey.unchanged_columns),
-                           std::move(survey.truncates), bronze.rows() + stored_rows());
+  if (carries_) bronze_links_ = KeyLinks(run_, bronze, input_.config, input_.silver, input_.merged.last_snapshot);
+  ReplayPass& pass = passes_.emplace_back(
+      run_, earlier != nullptr ? ReplayStart::kLateKeys : ReplayStart::kAllKeys, bronze, bronze_links_, stored_,
+      EntryColumns(input_.config, input_.silver.metadata().schema(), survey.unchanged_columns),
+      std::move(survey.truncates), bronze.rows() + stored_rows());
 
   std::optional<KeyFilter> keys;
-  if (earlier != nullptr) pass.take_late_keys(*earlier, keys.emplace(filter_for(earlier->counts().late)));
+  if (earlier != nullptr)
+    pass.take_late_keys(*earlier, keys.emplace(filter_for(earlier->counts().late + bronze_links_.key_count())));
   const KeyFilter* late_keys = keys ? &*keys : nullptr;
   run_.observer.phase_started(input_.silver.name().full(), "replaying bronze", bronze.rows() + stored_rows());
   pass.scan({.files = bronze,
              .kind = EntryKind::kUpsert,
-             .range = key_range_in(metadata.schema()),
+             .range = bronze_links_.key_count() > 0 ? iceberg::Filter() : key_range_in(metadata.schema()),
              .only_keys = late_keys,
              .merged_sequence_number = input_.is_everything ? -1 : input_.merged.sequence_number});
   scan_stored(pass, late_keys, false);

@@ -15,6 +15,7 @@ struct ReplayInput {
   const project::TableConfig& config;
   const FileSet& changes;  // the backlog
   const ChangeSurvey& survey;
+  const KeyLinks& links;  // that the backlog bears on
   const Watermark& merged;
   bool is_everything = false;  // see Backlog
   const table::TableDraft& silver;
@@ -54,6 +55,7 @@ class Replay {
   bool all_keys_;
   StoredTables stored_;
   std::optional<FileSet> bronze_;
+  KeyLinks bronze_links_;
   std::deque<ReplayPass> passes_;
 };
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <atomic>
+#include <map>
+#include <set>
 #include <string>
 #include <tuple>
 #include <utility>
@@ -18,25 +20,32 @@ class ReplayPass::Task {
       : pass_(pass),
         is_late_(is_late),
         timeline_(pass.truncates_, pass.columns_.has_history, pass.columns_.tracked_carried),
+        linked_entries_(pass.linked_entries_, buffer_bytes),
         late_keys_(pass.late_keys_, buffer_bytes),
         new_rows_(pass.new_rows_, buffer_bytes),
         new_versions_(pass.new_versions_, buffer_bytes),
         closed_versions_(pass.closed_versions_, buffer_bytes) {}
 
+  /// Leaves the keys that have links to decide_linked_bucket().
   void decide_bucket(size_t bucket) {
-    packed_.clear();
-    pass_.entries_.drain(bucket, [&](std::string_view entries) { packed_ += entries; });
-    entries_.clear();
-    for (std::span<char> rest = packed_; !rest.empty();) entries_.push_back(Entry::unpack_from(rest));
-    sort_entries();
-    for (size_t begin = 0, end = 0; begin < order_.size(); begin = end) {
-      const auto [hash, first] = order_[begin];
-      while (end < order_.size() && order_[end].first == hash && order_[end].second->key == first->key) ++end;
-      decide_key(std::span(order_).subspan(begin, end - begin));
-    }
+    for_each_key(pass_.entries_, bucket, [&](KeyEntries entries) {
+      const KeyLinks::Group* group = pass_.links_.group_of(entries[0].second->key);
+      if (group == nullptr) return decide_key(entries);
+      std::string packed;
+      for (const auto& [hash, entry] : entries) entry->pack_into(packed);
+      linked_entries_.add_to(group->number % pass_.linked_entries_.bucket_count(), packed);
+    });
+  }
+
+  void decide_linked_bucket(size_t bucket) {
+    std::map<const KeyLinks::Group*, std::vector<KeyEntries>> groups;
+    for_each_key(pass_.linked_entries_, bucket,
+                 [&](KeyEntries entries) { groups[pass_.links_.group_of(entries[0].second->key)].push_back(entries); });
+    for (const auto& [group, keys] : groups) decide_group(*group, keys);
   }
 
   KeyCounts finish() {
+    linked_entries_.flush();
     late_keys_.flush();
     new_rows_.flush();
     new_versions_.flush();
@@ -47,6 +56,22 @@ class ReplayPass::Task {
 
  private:
   using HashAndEntry = std::pair<uint64_t, Entry*>;
+  using KeyEntries = std::span<const HashAndEntry>;
+
+  /// The entries are good until the next bucket is read.
+  template <typename Visit>
+  void for_each_key(Exchange& exchange, size_t bucket, const Visit& visit) {
+    packed_.clear();
+    exchange.drain(bucket, [&](std::string_view entries) { packed_ += entries; });
+    entries_.clear();
+    for (std::span<char> rest = packed_; !rest.empty();) entries_.push_back(Entry::unpack_from(rest));
+    sort_entries();
+    for (size_t begin = 0, end = 0; begin < order_.size(); begin = end) {
+      const auto [hash, first] = order_[begin];
+      while (end < order_.size() && order_[end].first == hash && order_[end].second->key == first->key) ++end;
+      visit(std::span(order_).subspan(begin, end - begin));
+    }
+  }
 
   /// By key, then by position. At one position, what is stored comes first, and changes in their order of arrival.
   void sort_entries() {
@@ -61,11 +86,13 @@ class ReplayPass::Task {
     });
   }
 
-  void decide_key(std::span<const HashAndEntry> entries) {
+  bool goes_on() const { return pass_.start_ == ReplayStart::kStoredRow; }
+
+  /// Sorts out a key's entries, and says whether this pass is to decide it.
+  bool take_key(KeyEntries entries) {
     stored_.clear();
     stored_versions_.clear();
     steps_.clear();
-    const bool goes_on = pass_.start_ == ReplayStart::kStoredRow;
     bool is_wanted = pass_.start_ != ReplayStart::kLateKeys;
     for (const auto& [hash, entry] : entries) {
       if (entry->kind == EntryKind::kLateKey) {
@@ -74,23 +101,44 @@ class ReplayPass::Task {
         stored_versions_.push_back(entry);
       } else {
         if (!entry->is_change()) stored_.push_back(entry);
-        if (entry->is_change() || goes_on) steps_.push_back(entry);
+        if (entry->is_change() || goes_on()) steps_.push_back(entry);
       }
     }
     if (steps_.empty()) steps_ = stored_;  // another engine's row, which only a truncate touches
-    if (!is_wanted || steps_.empty()) return;
-    if (is_late_ && is_late_(steps_)) return put_off(*steps_[0]);
+    return is_wanted && !steps_.empty();
+  }
+
+  /// If one of the keys cannot go on from its stored row, none can, not even those that have no new change.
+  void decide_group(const KeyLinks::Group& group, std::span<const KeyEntries> keys) {
+    std::vector<Entry*> steps;
+    bool is_late = false;
+    for (const KeyEntries entries : keys) {
+      if (take_key(entries) && is_late_) is_late = is_late || is_late_(steps_);
+      place_first_transactions(steps_, pass_.truncates_);
+      steps.append_range(steps_);
+    }
+    if (is_late || (goes_on() && group.has_merged_link && std::ranges::any_of(steps, &Entry::is_change))) {
+      for (const KeyLinks::Key& key : group.keys) put_off(key.hash, key.bytes);
+      return;
+    }
+    follow_key_changes(steps, pass_.truncates_);
+    for (const KeyEntries entries : keys) decide_key(entries);
+  }
+
+  void decide_key(KeyEntries entries) {
+    if (!take_key(entries)) return;
+    if (is_late_ && is_late_(steps_)) return put_off(steps_[0]->hash, steps_[0]->key);
 
     place_first_transactions(steps_, pass_.truncates_);
     counts_.doubtful += ends_in_doubt(steps_) ? 1 : 0;
-    timeline_.replay(steps_, goes_on && !stored_versions_.empty() ? stored_versions_.back() : nullptr);
+    timeline_.replay(steps_, goes_on() && !stored_versions_.empty() ? stored_versions_.back() : nullptr);
     settle_row();
     settle_versions();
   }
 
-  void put_off(const Entry& step) {
+  void put_off(uint64_t hash, std::string_view key) {
     std::string packed;
-    Entry{.hash = step.hash, .key = step.key}.pack_into(packed);
+    Entry{.hash = hash, .key = key}.pack_into(packed);
     late_keys_.add_to(0, packed);
     ++counts_.late;
   }
@@ -154,6 +202,7 @@ class ReplayPass::Task {
   ReplayPass& pass_;
   const LateTest& is_late_;
   KeyTimeline timeline_;
+  Exchange::Writer linked_entries_;
   Exchange::Writer late_keys_;
   PatchedRows::Writer new_rows_;
   PatchedRows::Writer new_versions_;
@@ -171,16 +220,18 @@ class ReplayPass::Task {
   std::vector<Entry*> steps_;
 };
 
-ReplayPass::ReplayPass(const observe::RunContext& run, ReplayStart start, const FileSet& changes, StoredTables& stored,
-                       EntryColumns columns, std::vector<Truncate> truncates, int64_t entry_count)
+ReplayPass::ReplayPass(const observe::RunContext& run, ReplayStart start, const FileSet& changes, const KeyLinks& links,
+                       StoredTables& stored, EntryColumns columns, std::vector<Truncate> truncates, int64_t entry_count)
     : run_(run),
       start_(start),
       changes_(changes),
+      links_(links),
       stored_(stored),
       columns_(std::move(columns)),
       truncates_(std::move(truncates)),
       cells_(columns_.carried),
       entries_(Exchange::bucket_count_for(entry_count), run.project.memory_limit_bytes / 8),
+      linked_entries_(links.key_count() > 0 ? entries_.bucket_count() : 0, run.project.memory_limit_bytes / 64),
       late_keys_(1, run.project.memory_limit_bytes / 128),
       new_rows_(changes, cells_, run.project.memory_limit_bytes / 64),
       new_tombstones_(changes.rows()),
@@ -190,25 +241,35 @@ ReplayPass::ReplayPass(const observe::RunContext& run, ReplayStart start, const 
 
 void ReplayPass::take_late_keys(ReplayPass& earlier, KeyFilter& keys) {
   Exchange::Writer entries(entries_, run_.writer_memory_bytes() / 2);
+  std::set<const KeyLinks::Group*> groups;
   earlier.late_keys_.drain(0, [&](std::string_view chunk) {
     std::string packed(chunk);
     for (std::span<char> rest = packed; !rest.empty();) {
       const char* start = rest.data();
-      const uint64_t hash = Entry::unpack_from(rest).hash;
-      entries.add_by_hash(hash, std::string_view(start, rest.data() - start));
-      keys.add(hash);
+      const Entry late = Entry::unpack_from(rest);
+      entries.add_by_hash(late.hash, std::string_view(start, rest.data() - start));
+      keys.add(late.hash);
+      if (const KeyLinks::Group* group = links_.group_of(late.key)) groups.insert(group);
     }
   });
   entries.flush();
+  for (const KeyLinks::Group* group : groups) {
+    for (const KeyLinks::Key& key : group->keys) keys.add(key.hash);
+  }
 }
 
 void ReplayPass::decide(const LateTest& is_late) {
+  decide_buckets(entries_, is_late, &Task::decide_bucket);
+  decide_buckets(linked_entries_, is_late, &Task::decide_linked_bucket);
+}
+
+void ReplayPass::decide_buckets(const Exchange& entries, const LateTest& is_late, void (Task::*decide_bucket)(size_t)) {
   std::atomic<size_t> next_bucket = 0;
-  std::vector<KeyCounts> of_tasks(std::min<size_t>(run_.executor.parallelism(), entries_.bucket_count()));
+  std::vector<KeyCounts> of_tasks(std::min<size_t>(run_.executor.parallelism(), entries.bucket_count()));
   run_.executor.run(of_tasks.size(), [&](size_t index) {
     Task task(*this, is_late, run_.writer_memory_bytes() / 8);
-    for (size_t bucket = next_bucket++; bucket < entries_.bucket_count(); bucket = next_bucket++) {
-      task.decide_bucket(bucket);
+    for (size_t bucket = next_bucket++; bucket < entries.bucket_count(); bucket = next_bucket++) {
+      (task.*decide_bucket)(bucket);
     }
     of_tasks[index] = task.finish();
   });

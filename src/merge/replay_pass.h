@@ -10,6 +10,7 @@
 #include "merge/change_survey.h"
 #include "merge/contest.h"
 #include "merge/entry_scan.h"
+#include "merge/key_links.h"
 #include "merge/patched_rows.h"
 
 namespace tarn::merge {
@@ -41,12 +42,12 @@ class ReplayPass {
   /// Says whether a key cannot go on from its stored row. It is given the row or tombstone and the changes, in order.
   using LateTest = std::function<bool(std::span<Entry* const> steps)>;
 
-  /// `changes` and `stored` must outlive it. `entry_count` is about how many there will be.
-  ReplayPass(const observe::RunContext& run, ReplayStart start, const FileSet& changes, StoredTables& stored,
-             EntryColumns columns, std::vector<Truncate> truncates, int64_t entry_count);
+  /// `changes`, `links` and `stored` must outlive it. `entry_count` is about how many there will be.
+  ReplayPass(const observe::RunContext& run, ReplayStart start, const FileSet& changes, const KeyLinks& links,
+             StoredTables& stored, EntryColumns columns, std::vector<Truncate> truncates, int64_t entry_count);
 
   void scan(const EntrySource& source) { scan_entries(run_, source, columns_, entries_, cells_); }
-  /// Takes the keys that an earlier pass left undecided, and adds them to `keys`.
+  /// Takes the keys that an earlier pass left undecided, and adds them and those linked to them to `keys`.
   void take_late_keys(ReplayPass& earlier, KeyFilter& keys);
   /// After all scans.
   void decide(const LateTest& is_late = {});
@@ -62,14 +63,18 @@ class ReplayPass {
  private:
   class Task;
 
+  void decide_buckets(const Exchange& entries, const LateTest& is_late, void (Task::*decide_bucket)(size_t));
+
   const observe::RunContext& run_;
   ReplayStart start_;
   const FileSet& changes_;
+  const KeyLinks& links_;
   StoredTables& stored_;
   EntryColumns columns_;
   std::vector<Truncate> truncates_;
   CellStore cells_;
   Exchange entries_;
+  Exchange linked_entries_;  // by group
   Exchange late_keys_;
   PatchedRows new_rows_;
   RowMarks new_tombstones_;

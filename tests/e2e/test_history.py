@@ -93,6 +93,40 @@ def test_c1_lists_and_bytes_are_carried(project):
     assert silver(project, "k, v, decode(b)") == [(1, ["a", None, ""], "hi"), (2, [], None)]
 
 
+@pytest.mark.parametrize("format_version", [2, 3])
+@pytest.mark.parametrize("order", ["together", "one by one", "backwards"])
+def test_c3_unchanged_cell_follows_a_chain_of_key_changes(project, order, format_version):
+    project.table("t", "debezium", key=["k"], schema=SCHEMA, history=True, format_version=format_version)
+    events = [
+        put(1, "X", 1),
+        debezium.update({"k": 2, "v": UNCHANGED}, 2, {"k": 1}, ts_ms=2),
+        delete(2, 3),
+        debezium.insert({"k": 3, "v": UNCHANGED}, 3, ts_ms=3),
+    ]
+    reused = put(1, "Y", 4)
+    singly = [[event] for event in events]
+    runs = {"together": [[*events, reused]], "one by one": [*singly, [reused]], "backwards": [[reused], *singly[::-1]]}
+
+    step = apply(project, *runs[order])
+
+    assert silver(project) == [(1, "Y"), (3, "X")]
+    assert versions(project) == [(1, "X", 1, 2), (1, "Y", 4, None), (2, "X", 2, 3), (3, "X", 3, None)]
+    assert not any("no earlier value" in note for note in step["notes"])
+
+
+def test_c3_key_change_in_order_goes_on_from_silver(project):
+    project.table("t", "debezium", key=["k"], schema=SCHEMA)
+    step = apply(project, [put(1, "X", 1)], [delete(1, 2), put(2, UNCHANGED, 2)])
+    assert silver(project) == [(2, "X")]
+    assert step["notes"] == []
+
+
+def test_c3_no_value_is_guessed_where_one_position_deletes_several_keys(project, batches):
+    project.table("t", "debezium", key=["k"], schema=SCHEMA)
+    apply(project, *batches(put(1, "X", 1), put(2, "Y", 2), delete(1, 3), put(3, UNCHANGED, 3), delete(2, 3)))
+    assert silver(project) == [(3, None)]
+
+
 def test_c3_key_change_closes_one_key_and_opens_the_other(kept):
     step = apply(kept, [put(1, "a", 1)], [delete(1, 2), put(2, "a", 2)])
     assert silver(kept) == [(2, "a")]

@@ -18,6 +18,7 @@ struct StreamShape {
   int keys = 0;
   int truncates = 0;  // about
   bool has_unchanged = false;
+  bool has_key_changes = false;
   bool has_history = false;
   int format_version = 2;
   int files = 6;  // about
@@ -38,6 +39,7 @@ class RandomStream {
       place += below(follows_truncate ? 2 : 6) == 0 ? 0 : 1 + below(40);
       const char op = below(shape.events) < shape.truncates ? 't' : "ccuuuuuudd"[below(10)];
       events_.push_back({op, place, below(shape.keys) - 3, below(4) / 3, cell(), cell()});
+      if (shape.has_key_changes && op == 'u' && below(2) == 0) change_key_of_last();
     }
   }
 
@@ -59,17 +61,34 @@ class RandomStream {
   }
 
  private:
+  /// Takes the key of a recent event as the old one, so that chains form. Half become a delete and a create.
+  void change_key_of_last() {
+    StreamEvent& event = events_.back();
+    const int old_id = events_[events_.size() - 1 - below(std::min<size_t>(events_.size(), 4))].id;
+    if (old_id == event.id) return;
+    event.doc.reset();
+    if (below(2) == 0) {
+      event.old_id = old_id;
+    } else {
+      event.op = 'c';
+      events_.insert(events_.end() - 1, {.op = 'd', .place = event.place, .id = old_id});
+    }
+  }
+
   std::mt19937_64 random_;
   std::vector<StreamEvent> events_;
 };
 
+std::string stream_key(int id) { return std::format(R"("id":{},"tenant":"t{}")", id, id % 2); }
+
 std::string stream_message(const StreamEvent& event, bool is_mysql) {
   const std::string marker = "__debezium_unavailable_value";
-  const std::string key = std::format(R"("id":{},"tenant":"t{}")", event.id, event.id % 2);
+  const std::string key = stream_key(event.id);
   const std::string row = event.op == 'd' ? std::format("{{{}}}", key)
                                           : std::format(R"({{{},"region":{},"v":"{}","doc":"{}"}})", key, event.region,
                                                         event.value.value_or(marker), event.doc.value_or(marker));
   std::string message = test::postgres_event(event.op, event.place, row, event.place);
+  if (event.old_id) message.replace(message.find("null"), 4, std::format("{{{}}}", stream_key(*event.old_id)));
   if (is_mysql) {
     const std::string lsn = std::format(R"("lsn":{})", event.place);
     message.replace(message.find(lsn), lsn.size(),
@@ -99,7 +118,7 @@ class ModelledProject : public test::OrdersProject {
     const observe::RunReport report = run();
     for (const observe::StepReport& step : report.steps) ASSERT_FALSE(step.error) << step.error->what();
     const auto& history = config.tables[0].history;
-    const test::StreamModel model({arrived.begin(), arrived.end()}, history && history->track.empty());
+    const test::StreamModel model(arrived, history && history->track.empty());
     ASSERT_EQ(rows({"silver", "orders"}, {"id", "region", "v", "doc"}), model.rows());
     if (history) {
       ASSERT_EQ(
@@ -155,7 +174,8 @@ void expect_the_model(uint64_t seed, const StreamShape& shape) {
   project.land(lines);
   history = declared_history;
   ASSERT_NO_FATAL_FAILURE(project.merge_and_compare(delivered));
-  EXPECT_EQ(project.bronze().size(), delivered.size());
+  const auto old_keys = std::ranges::count_if(delivered, [](const StreamEvent& one) { return one.old_id.has_value(); });
+  EXPECT_EQ(std::ssize(project.bronze()), std::ssize(delivered) + old_keys);
 }
 
 void expect_the_model_for_seeds(int first, int count, StreamShape shape) {
@@ -177,6 +197,14 @@ TEST(Shuffle, AlsoWithHistoryAndUnchangedCells) {
   expect_the_model_for_seeds(401, 60, {.has_unchanged = true, .has_history = true});
 }
 
+TEST(Shuffle, AlsoWithKeyChanges) {
+  expect_the_model_for_seeds(501, 20, {.has_unchanged = true, .has_key_changes = true, .files = 12});
+}
+
+TEST(Shuffle, AlsoWithHistoryAndKeyChanges) {
+  expect_the_model_for_seeds(601, 30, {.has_unchanged = true, .has_key_changes = true, .has_history = true});
+}
+
 TEST(Shuffle, AlsoWithManyTasksAndBucketsAndClaimsOnDisk) {
   StreamShape shape{.events = 45'000, .keys = 30'000, .files = 2, .memory_limit_bytes = 2 * kMiB};
   expect_the_model(101, shape);
@@ -189,6 +217,7 @@ TEST(Shuffle, AlsoWithEntriesPatchesAndUnchangedCellsOnDisk) {
                          .keys = 20'000,
                          .truncates = 1,
                          .has_unchanged = true,
+                         .has_key_changes = true,
                          .has_history = true,
                          .format_version = 3,
                          .files = 4,

@@ -4,6 +4,9 @@
 #include <format>
 #include <map>
 #include <optional>
+#include <ranges>
+#include <set>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -19,21 +22,22 @@ struct StreamEvent {
   int region;
   std::optional<std::string> value;  // this and the next: none if unchanged
   std::optional<std::string> doc;
+  std::optional<int> old_id;  // of an update that changes the key
 };
 
 /// The simple model: each event in the log's order, on a map. History looks at the map after each position.
 class StreamModel {
  public:
-  /// `events` are in their order of arrival. Unless it tracks all columns, history tracks `region` and `v`.
-  StreamModel(std::vector<StreamEvent> events, bool tracks_all) : tracks_all_(tracks_all) {
-    std::ranges::stable_sort(events, {}, [](const StreamEvent& one) { return std::pair(one.place, one.op != 't'); });
-    std::vector<int> touched;
-    for (size_t i = 0; i < events.size(); ++i) {
-      apply(events[i], touched);
-      if (i + 1 < events.size() && events[i + 1].place == events[i].place) continue;
-      for (const int id : touched) observe(id, events[i].place);
-      touched.clear();
+  /// The events are in their order of arrival. Unless it tracks all columns, history tracks `region` and `v`.
+  StreamModel(std::span<const StreamEvent> arrived, bool tracks_all) : tracks_all_(tracks_all) {
+    std::vector<StreamEvent> events;
+    for (const StreamEvent& event : arrived) {
+      if (event.old_id) events.push_back({.op = 'd', .place = event.place, .id = *event.old_id});
+      events.push_back(event);
     }
+    std::ranges::stable_sort(events, {}, [](const StreamEvent& one) { return std::pair(one.place, one.op != 't'); });
+    const auto same_place = [](const StreamEvent& left, const StreamEvent& right) { return left.place == right.place; };
+    for (const std::span<StreamEvent> at_place : std::views::chunk_by(events, same_place)) apply_place(at_place);
   }
 
   /// "id region v doc", sorted.
@@ -77,6 +81,28 @@ class StreamModel {
 
   static std::string time_of(int64_t millis) {
     return iceberg::format_value({.kind = iceberg::TypeKind::kTimestampTz}, millis * 1000);
+  }
+
+  /// Where just one key is deleted, an insert or a key without a row starts from the row that the first such delete
+  /// removes.
+  void apply_place(std::span<StreamEvent> events) {
+    std::set<int> deleted;
+    for (const StreamEvent& event : events) {
+      if (event.op == 'd') deleted.insert(event.id);
+    }
+    std::ranges::stable_partition(events,
+                                  [&](const StreamEvent& one) { return one.op == 't' || deleted.contains(one.id); });
+    std::optional<Row> old_row;
+    bool awaits_delete = deleted.size() == 1;
+    std::vector<int> touched;
+    for (const StreamEvent& event : events) {
+      if (event.op == 'd' && std::exchange(awaits_delete, false) && table_.contains(event.id))
+        old_row = table_[event.id];
+      const bool is_new_key = !deleted.contains(event.id) && (event.op == 'c' || !table_.contains(event.id));
+      if (old_row && is_new_key) table_[event.id] = *old_row;
+      apply(event, touched);
+    }
+    for (const int id : touched) observe(id, events[0].place);
   }
 
   void apply(const StreamEvent& event, std::vector<int>& touched) {
