@@ -55,6 +55,23 @@ void note_changes(const iceberg::Type& before, std::span<const iceberg::Field> f
   }
 }
 
+bool has_layout_sources(const iceberg::Schema& schema, const iceberg::TableMetadata& metadata) {
+  const auto has_source = [&](const auto& field) { return schema.find(field.source_id) != nullptr; };
+  return std::ranges::all_of(metadata.spec().fields, has_source) &&
+         std::ranges::all_of(metadata.sort_order().fields, has_source);
+}
+
+/// Iceberg lets no column become required, even where the rows are written again.
+iceberg::Schema replaced(const iceberg::Schema& before, std::span<const iceberg::Field> wanted,
+                         iceberg::FieldId last_column_id) {
+  iceberg::Schema schema = iceberg::replace_schema(before, wanted, last_column_id);
+  for (iceberg::Field& column : schema.fields) {
+    const iceberg::Field* old = before.find(column.id);
+    column.required = column.required && old != nullptr && old->required;
+  }
+  return schema;
+}
+
 }  // namespace
 
 iceberg::Field added_column(std::string_view name) {
@@ -116,11 +133,12 @@ std::vector<std::string> update_definition(table::TableDraft& draft, const table
   const iceberg::TableMetadata& base = *draft.base()->metadata;
   const iceberg::Schema before = renamed(base.schema(), declared, notes);
   iceberg::Schema schema = rows == Rows::kKept ? iceberg::widen_schema(before, wanted.columns, base.last_column_id)
-                                               : iceberg::replace_schema(before, wanted.columns, base.last_column_id);
+                                               : replaced(before, wanted.columns, base.last_column_id);
   if (schema.fields != base.schema().fields) {
     std::ranges::stable_partition(schema.fields, is_from_source);
     std::erase_if(schema.identifier_field_ids, [&](iceberg::FieldId id) { return !schema.find(id)->required; });
     note_changes(iceberg::Type::struct_of(before.fields), schema.fields, "", notes);
+    if (!has_layout_sources(schema, base)) draft.set_layout({}, {});
     draft.set_schema(schema);
   }
   return notes;

@@ -13,12 +13,6 @@ namespace {
 
 constexpr std::string_view kSignatureSeparator = ", ";
 
-bool has_layout_sources(const iceberg::Schema& schema, const iceberg::TableMetadata& metadata) {
-  const auto has_source = [&](const auto& field) { return schema.find(field.source_id) != nullptr; };
-  return std::ranges::all_of(metadata.spec().fields, has_source) &&
-         std::ranges::all_of(metadata.sort_order().fields, has_source);
-}
-
 }  // namespace
 
 std::optional<std::string> missing_column(const project::TableConfig& config, const iceberg::Schema& bronze) {
@@ -94,16 +88,8 @@ std::string renamed_signature(const std::string& signature, std::span<const proj
 }
 
 void start_over(table::TableDraft& draft, const table::TableDefinition& wanted) {
-  decode::update_definition(draft, {.properties = wanted.properties, .format_version = wanted.format_version});
+  decode::update_definition(draft, wanted, {}, decode::Rows::kRewritten);
   if (!draft.base()) return;
-  const iceberg::TableMetadata& old = *draft.base()->metadata;
-  iceberg::Schema schema = iceberg::replace_schema(old.schema(), wanted.columns, old.last_column_id);
-  for (iceberg::Field& column : schema.fields) {
-    const iceberg::Field* before = old.schema().find(column.id);
-    column.required = column.required && before != nullptr && before->required;
-  }
-  if (!has_layout_sources(schema, old)) draft.set_layout({}, {});
-  draft.set_schema(schema);
   draft.set_layout(wanted.partition_by, wanted.sort_by);
   draft.remove_all_files();
 }
