@@ -3,9 +3,11 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <array>
 #include <ranges>
 #include <span>
 
+#include "base/text.h"
 #include "io/location.h"
 
 namespace tarn::source {
@@ -20,9 +22,13 @@ std::vector<std::string> split_path(std::string_view path) {
 }
 
 bool is_left_alone(std::string_view part) {
-  return part.starts_with('.') || part.starts_with('_') || part.starts_with("~$") || part.ends_with('~') ||
-         part.ends_with(".tmp") || part.ends_with(".part") || part.ends_with(".crdownload") ||
-         part.ends_with(".temp") || part.ends_with(".partial") || part.ends_with(".filepart");
+  static constexpr std::array kStarts{".", "_", "~$"};
+  static constexpr std::array kEnds{"~",         ".tmp",        ".temp", ".part",      ".partial",
+                                    ".filepart", ".crdownload", ".swp",  "._copying_", "_$folder$"};
+  const std::string name = lower_case(part);
+  return std::ranges::any_of(kStarts, [&](const char* start) { return name.starts_with(start); }) ||
+         std::ranges::any_of(kEnds, [&](const char* end) { return name.ends_with(end); }) || name == "thumbs.db" ||
+         name == "desktop.ini";
 }
 
 /// A glob that matches a folder takes all below it.

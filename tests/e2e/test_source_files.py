@@ -132,7 +132,8 @@ def test_folder_is_read_with_its_subfolders_and_without_hidden_or_marker_files(p
     project.write("landing/t/day=1/a.json", '{"id": 1}\n')
     project.write("landing/t/empty.json", "")
     project.write("landing/t/.a.json.tmp", '{"id": 2}\n')
-    project.write("landing/t/_SUCCESS", '{"id": 3}\n')
+    for name in ("_SUCCESS", "B.JSON.TMP", "b.json._COPYING_", "day=1/Thumbs.db"):
+        project.write(f"landing/t/{name}", '{"id": 3}\n')
 
     project.run()
 
