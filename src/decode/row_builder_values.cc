@@ -20,6 +20,9 @@ std::string_view misfit_remedy(const Column& column, const Scalar& value) {
                            kind == TypeKind::kTimestampTz;
   const bool is_time = value.kind >= ScalarKind::kDate && value.kind <= ScalarKind::kTimestampTz;
   const bool has_unit = column.coding.encoding != ValueEncoding::kUnstated || column.source_typed();
+  if (kind == TypeKind::kDate && (value.kind == ScalarKind::kTimestamp || value.kind == ScalarKind::kTimestampTz)) {
+    return "; declare the column as a timestamp or timestamptz";
+  }
   if (counts_time && (is_time || has_unit || value.text.ends_with("infinity") || value.text.starts_with("0000-00"))) {
     return "; a date must lie in the years 0 to 9999, and a time within one day: a declared `string` takes any";
   }

@@ -69,6 +69,7 @@ iceberg::Type type_from_arrow(const arrow::DataType& type) {
     case UINT16:
     case INT32: return {.kind = TypeKind::kInt};
     case UINT32:
+    case DURATION:  // in microseconds
     case INT64: return {.kind = TypeKind::kLong};
     case UINT64: return iceberg::Type::decimal(20, 0);
     case HALF_FLOAT:

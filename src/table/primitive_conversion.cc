@@ -125,6 +125,7 @@ int64_t nanos_per_tick(const arrow::DataType& type) {
     case arrow::Type::DATE32: return kMicrosPerDay * 1'000;
     case arrow::Type::DATE64: return kNanosPerUnit[arrow::TimeUnit::MILLI];
     case arrow::Type::TIMESTAMP: return kNanosPerUnit[static_cast<const arrow::TimestampType&>(type).unit()];
+    case arrow::Type::DURATION: return kNanosPerUnit[static_cast<const arrow::DurationType&>(type).unit()];
     default: return kNanosPerUnit[static_cast<const arrow::TimeType&>(type).unit()];
   }
 }
@@ -177,6 +178,9 @@ Column convert_primitive(const Column& column, const iceberg::Type& type) {
   if ((is_bytes(from) && is_bytes(to->id())) ||
       ((is_bytes(from) || is_text(from)) && arrow::is_binary_like(to->id()))) {
     return checked_cast(column, to, type);
+  }
+  if (from == arrow::Type::DURATION && to->id() == arrow::Type::INT64) {
+    return relabel(convert_ticks(column, arrow::duration(arrow::TimeUnit::MICRO), type), to);
   }
   const bool is_instant = arrow::is_date(from) || from == arrow::Type::TIMESTAMP;
   if ((is_instant && to->id() == arrow::Type::TIMESTAMP) || (arrow::is_date(from) && arrow::is_date(to->id())) ||

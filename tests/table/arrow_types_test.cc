@@ -81,7 +81,7 @@ TEST(FromArrow, ListsOfEveryLayoutConvertAlsoWhenSliced) {
 }
 
 TEST(FromArrow, NamesAColumnThatIcebergCannotHold) {
-  for (const auto& type : {arrow::duration(TimeUnit::SECOND), arrow::list(arrow::decimal256(39, 0))}) {
+  for (const auto& type : {arrow::month_interval(), arrow::list(arrow::decimal256(39, 0))}) {
     EXPECT_THAT([&] { from_arrow(*arrow::schema({{"odd", type}})); }, fails_with(ErrorKind::kUnsupported, "odd"));
   }
 }
