@@ -2,14 +2,15 @@
 
 #include <arrow/record_batch.h>
 #include <arrow/util/byte_size.h>
-#include <re2/re2.h>
 
 #include <algorithm>
 #include <format>
 #include <set>
 
 #include "base/text.h"
+#include "decode/dms_files.h"
 #include "ingest/decode_read.h"
+#include "ingest/decode_rounds.h"
 #include "ingest/file_plan.h"
 
 namespace tarn::cli {
@@ -72,17 +73,19 @@ class Sampler {
   Sample sample(std::optional<SourceFormat> format, int64_t rows) {
     config_.source.format = format;
     decode::Contract contract = decode::make_contract(config_, nullptr);
-    while (true) {
-      Sample sample{.format = format, .shape = contract.shape, .is_whole = has_all_files_};
+    Sample sample;
+    ingest::decode_in_rounds(contract, [&] {
+      sample = {.format = format, .shape = contract.shape, .is_whole = has_all_files_};
       if (const auto known = decode::known_part(contract.shape)) sample.profile = SampleProfile(*known);
-      decode::Contract wider = contract;
       kinds_.clear();
+      std::vector<decode::Drift> drifts;
       for (const source::LandedFile& file : files_) {
-        if (const auto drift = decode_file(file, contract, rows / std::ssize(files_), sample)) wider.widen(*drift);
+        if (auto drift = decode_file(file, contract, rows / std::ssize(files_), sample))
+          drifts.push_back(std::move(*drift));
       }
-      if (wider.shape == contract.shape && wider.has_unchanged_cells == contract.has_unchanged_cells) return sample;
-      contract = std::move(wider);
-    }
+      return drifts;
+    });
+    return sample;
   }
 
   /// Of the files that the last sample could open.
@@ -129,10 +132,7 @@ class Sampler {
   std::set<FileKind> kinds_;
 };
 
-bool has_dms_name(const source::LandedFile& file) {
-  static const RE2 dms(R"((?:(?:^|[/_-])LOAD[\dA-F]{8}|(?:^|/)\d{8}-\d{9})\.(?:csv|parquet)[^/]*$)");
-  return RE2::PartialMatch(file.name, dms);
-}
+bool has_dms_name(const source::LandedFile& file) { return decode::DmsFileName(file.name).is_exact; }
 
 /// The change format whose messages have these fields, when they are read as plain rows.
 std::optional<SourceFormat> format_of_messages(const iceberg::Type& shape) {

@@ -40,19 +40,20 @@ void settle_field(const project::TableConfig& config, Type& type, const Type* de
   }
 }
 
-/// Whether a field may be a secret one that is misspelled, or lies at another depth than its rule says.
-bool is_named_like_a_secret(const project::TableConfig& config, std::string_view path) {
+/// The rule of the secret that a field may be, misspelled or at another depth than the rule says; or null.
+const project::PiiRule* secret_named_like(const project::TableConfig& config, std::string_view path) {
   const auto last_name = [](std::string_view of) { return project::letters_of(of.substr(of.rfind('.') + 1)); };
   const std::string last = last_name(path);
   const std::string whole = project::letters_of(path);
   const auto is_alike = [&](const std::string& secret) {
     return last_name(secret) == last || project::letters_of(secret) == whole;
   };
-  return std::ranges::any_of(config.pii, [&](const project::PiiRule& rule) {
+  const auto found = std::ranges::find_if(config.pii, [&](const project::PiiRule& rule) {
     if (rule.pii == Pii::kNone) return false;
     const project::ColumnConfig* column = project::find_column(config.columns, rule.path);
     return is_alike(rule.path) || (column != nullptr && std::ranges::any_of(column->renamed_from, is_alike));
   });
+  return found == config.pii.end() ? nullptr : &*found;
 }
 
 }  // namespace
@@ -62,6 +63,26 @@ void settle_secret_types(const project::TableConfig& config, Type& shape) {
   for (iceberg::Field& column : shape.fields) {
     const project::ColumnConfig* declared = project::find_column(config.columns, column.name);
     settle_field(config, column.type, declared != nullptr ? &declared->type : nullptr, column.name);
+  }
+}
+
+void refuse_lookalikes(const project::TableConfig& config, const Type& declared, const Type* stored,
+                       const std::string& path) {
+  if (!config.has_secrets()) return;
+  for (const iceberg::Field& field : declared.fields) {
+    const std::string inner = project::pii_path(path, declared.kind, field.name);
+    const iceberg::Field* known = find_field(stored, field.name);
+    const bool needs_rule = known == nullptr && project::rule_for(config.pii, inner) == nullptr;
+    if (const project::PiiRule* secret = needs_rule ? secret_named_like(config, inner) : nullptr) {
+      throw Error(
+          ErrorKind::kProject,
+          std::format("{}: the new column `{}` looks like `{}`, but has no `pii` and would be stored as cleartext",
+                      config.file, inner, secret->path),
+          std::format("give `{}` a `pii` of its own, which may be `none`; or, {}", inner,
+                      path.empty() ? "if they are one column, name it in `renamed_from`"
+                                   : "if these are change events, set `source.format` to debezium or dms"));
+    }
+    refuse_lookalikes(config, field.type, known != nullptr ? &known->type : nullptr, inner);
   }
 }
 
@@ -78,7 +99,7 @@ Type stored_shape(const project::TableConfig& config, Type shape, const std::str
 
 bool is_classified(const project::TableConfig& config, const std::string& path) {
   if (!config.has_secrets() || project::rule_for(config.pii, path) != nullptr) return true;
-  if (is_named_like_a_secret(config, path)) return false;
+  if (secret_named_like(config, path) != nullptr) return false;
   return !config.require_classification || project::rule_inside(config.pii, path) != nullptr;
 }
 

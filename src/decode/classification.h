@@ -13,6 +13,10 @@ namespace tarn::decode {
 /// Throws kProject if a rule names a field inside something that has no fields, where it would protect nothing.
 void settle_secret_types(const project::TableConfig& config, iceberg::Type& shape);
 
+/// Throws kProject if a declared field that bronze has not `stored` is named like a secret one, and has no rule.
+void refuse_lookalikes(const project::TableConfig& config, const iceberg::Type& declared, const iceberg::Type* stored,
+                       const std::string& path = {});
+
 /// The shape as bronze stores it: tokens are strings, and dropped fields are gone.
 iceberg::Type stored_shape(const project::TableConfig& config, iceberg::Type shape, const std::string& path = {});
 

@@ -90,6 +90,7 @@ Contract make_contract(const project::TableConfig& config, const iceberg::Schema
     if (config.source.operation && equal_ignoring_case(column.name, config.source.operation->column)) continue;
     declared.fields.push_back({.name = column.name, .type = column.type});
   }
+  refuse_lookalikes(config, declared, &contract.committed);
   contract.shape = contract.committed;
   lay_declared_over(contract.shape, declared);
   settle_secret_types(config, contract.shape);

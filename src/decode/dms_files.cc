@@ -35,15 +35,21 @@ bool is_dms_header(const RowBuilder& rows, FirstRow row) {
 }  // namespace
 
 DmsFileName::DmsFileName(std::string_view path) {
-  static const RE2 load_name(R"((?i)(?:^|[/_-])LOAD[0-9A-F]+(?:\.[^/]*)?$)");
-  static const RE2 change_name(R"((?:^|[/_-])(\d{8})-(\d{6,10})(?:\.[^/]*)?$)");
-  is_load = RE2::PartialMatch(path, load_name);
+  static const RE2 load_name(R"((?i)(?:^|[/_-])LOAD(\d[0-9A-F]*)(\.[^/]*)?$)");
+  static const RE2 change_name(R"((^|[/_-])(\d{8})-(\d{6,10})(\.[^/]*)?$)");
+  std::string lead;
+  std::string number;
+  std::string extension;
   uint64_t day = 0;
-  std::string time;
-  if (RE2::PartialMatch(path, change_name, &day, &time)) {
-    time.resize(10, '0');
-    written_at = {day, std::stoull(time)};
+  if (RE2::PartialMatch(path, load_name, &number, &extension)) {
+    is_load = true;
+    is_exact = number.size() == 8 && path.contains("LOAD" + number);
+  } else if (RE2::PartialMatch(path, change_name, &lead, &day, &number, &extension)) {
+    is_exact = number.size() == 9 && (lead.empty() || lead == "/");
+    number.resize(10, '0');
+    written_at = {day, std::stoull(number)};
   }
+  is_exact = is_exact && (extension.starts_with(".csv") || extension.starts_with(".parquet"));
 }
 
 std::optional<std::vector<std::string>> dms_names_without_header(const RowBuilder& rows, FirstRow first_row) {

@@ -22,6 +22,8 @@ struct DmsFileName {
 
   bool is_load = false;                               // LOAD00000001.csv
   std::optional<std::array<uint64_t, 2>> written_at;  // the day and the time of 20190118-184518184.csv
+  /// Whether it is just as DMS spells it, and so tells the format. Other tools also put a time in a name.
+  bool is_exact = false;
 };
 
 /// The columns of the CSV file being read, if its first row is data. Throws kInvalidData if they cannot be told.

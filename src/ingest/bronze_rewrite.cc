@@ -160,14 +160,21 @@ std::vector<iceberg::ScanPlan> BronzeRewrite::share_files() const {
   return shares;
 }
 
-std::optional<LossyChange> BronzeRewrite::find_loss() const {
+std::optional<LossyChange> BronzeRewrite::find_loss(LosslessChanges& known) const {
+  LosslessChanges unproven;
   iceberg::Schema changing;
   std::vector<const Field*> targets;
   for (const Move& move : moves_) {
     if (!move.is_rewritten) continue;
-    changing.fields.append_range(move.from);
-    targets.resize(changing.fields.size(), &move.to);
+    for (const Field& from : move.from) {
+      std::pair change(from.id, iceberg::to_string(move.to.type));
+      if (known.contains(change)) continue;
+      unproven.insert(std::move(change));
+      changing.fields.push_back(from);
+      targets.push_back(&move.to);
+    }
   }
+  if (unproven.empty()) return std::nullopt;
   const auto losses = run_.executor.map(share_files(), [&](const iceberg::ScanPlan& files) {
     Retyper retyper(config_);
     try {
@@ -184,7 +191,9 @@ std::optional<LossyChange> BronzeRewrite::find_loss() const {
     return retyper.at;
   });
   const auto first = std::ranges::find_if(losses, [](const auto& loss) { return loss.has_value(); });
-  return first != losses.end() ? *first : std::nullopt;
+  if (first != losses.end()) return *first;
+  known.merge(unproven);
+  return std::nullopt;
 }
 
 table::Column BronzeRewrite::renumbered(const table::Column& unchanged, const iceberg::Schema& target) const {

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "iceberg/scan_plan.h"
@@ -18,6 +20,9 @@ struct LossyChange {
   std::string reason;  // "from long to double: ..."
 };
 
+/// Stored columns, each with the spelling of a type that is known to hold all its values.
+using LosslessChanges = std::set<std::pair<iceberg::FieldId, std::string>>;
+
 /// Moves bronze's rows under columns that Iceberg cannot evolve its own into: a type that is no promotion, or one
 /// column for several that `renamed_from` says are the same. No value changes, and the rows keep their order.
 class BronzeRewrite {
@@ -28,8 +33,8 @@ class BronzeRewrite {
 
   bool is_needed() const;
 
-  /// Reads only the columns that change.
-  std::optional<LossyChange> find_loss() const;
+  /// Reads only the columns whose change is not yet `known`, and adds them there if none loses a value.
+  std::optional<LossyChange> find_loss(LosslessChanges& known) const;
 
   /// All the rows, in new files of `target`, which has the wanted columns.
   std::vector<iceberg::DataFile> write(const iceberg::TableMetadata& target, table::WrittenFiles& written) const;

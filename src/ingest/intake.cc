@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <format>
 #include <limits>
+#include <utility>
 
 #include "decode/classification.h"
 #include "decode/layer_schema.h"
-#include "govern/lookalikes.h"
 #include "govern/stored_pii.h"
+#include "ingest/decode_rounds.h"
 #include "ingest/missing_columns.h"
 #include "ingest/ordering.h"
 #include "project/added_columns.h"
@@ -52,6 +53,16 @@ int64_t move_files(std::vector<iceberg::DataFile> files, table::TableDraft& draf
   return rows;
 }
 
+/// None if a file is unreadable, since it must have no say in the shape.
+std::vector<decode::Drift> drifts_to_follow(std::span<const IngestResult> results) {
+  std::vector<decode::Drift> drifts;
+  for (const IngestResult& result : results) {
+    if (!result.unreadable.empty()) return {};
+    if (result.drift) drifts.push_back(*result.drift);
+  }
+  return drifts;
+}
+
 bool has_only_clear_rows(const std::optional<catalog::Table>& quarantine) {
   return quarantine && quarantine->metadata->head() != nullptr && !has_encrypted_rows(*quarantine->metadata);
 }
@@ -88,27 +99,20 @@ void Intake::unlock_quarantine() {
 
 const std::vector<IngestResult>& Intake::decode(size_t tasks, int64_t work, const Task& task) {
   contract_ = decode::make_contract(config_, base_ ? &base_->metadata->schema() : nullptr);
-  for (int round_number = 0;; ++round_number) {
-    if (!draft_bronze(round_number == 0)) continue;
+  bool has_sampled = false;
+  decode_in_rounds(contract_, [&] {
+    const bool is_first = !std::exchange(has_sampled, true);
+    for (bool is_drafted = false; !is_drafted;) is_drafted = draft_bronze(is_first);
     const IngestRound round{contract_, bronze_->metadata(), quarantine_.metadata(),
                             protection_ ? &*protection_ : nullptr,
-                            round_number == 0 ? kSampleRows : std::numeric_limits<int64_t>::max()};
+                            is_first ? kSampleRows : std::numeric_limits<int64_t>::max()};
     if (work > 0) run_.observer.phase_started(report_.table, "reading", work);
     written_.emplace(run_.lake.storage);
     results_.assign(tasks, {});
     run_.executor.run(tasks, [&](size_t index) { results_[index] = tracked(task(round, index)); });
-
-    if (std::ranges::any_of(results_, [](const auto& result) { return !result.unreadable.empty(); }) ||
-        std::ranges::none_of(results_, [](const auto& result) { return result.drift.has_value(); })) {
-      return results_;
-    }
-    const decode::Contract before = contract_;
-    for (const IngestResult& result : results_) {
-      if (result.drift) contract_.widen(*result.drift);
-    }
-    ensure(contract_.shape != before.shape || contract_.has_unchanged_cells != before.has_unchanged_cells,
-           "a drift widens the contract");
-  }
+    return drifts_to_follow(results_);
+  });
+  return results_;
 }
 
 bool Intake::draft_bronze(bool is_as_declared) {
@@ -116,7 +120,7 @@ bool Intake::draft_bronze(bool is_as_declared) {
   if (base_) rewrite_ = std::make_unique<BronzeRewrite>(run_, *base_->metadata, definition.columns, config_);
   if (rewrite_ && !rewrite_->is_needed()) rewrite_.reset();
 
-  if (const auto loss = rewrite_ ? rewrite_->find_loss() : std::nullopt) {
+  if (const auto loss = rewrite_ ? rewrite_->find_loss(lossless_) : std::nullopt) {
     auto unwidenable = std::move(contract_.unwidenable);
     if (is_as_declared || !unwidenable.insert(loss->path).second) {
       throw Error(ErrorKind::kProject,
@@ -130,7 +134,6 @@ bool Intake::draft_bronze(bool is_as_declared) {
   bronze_ = run_.draft(name_, base_, definition);
   report_.notes = decode::update_definition(*bronze_, definition, config_.columns,
                                             rewrite_ ? decode::Rows::kRewritten : decode::Rows::kKept);
-  govern::refuse_lookalikes(config_, *bronze_);
   return true;
 }
 

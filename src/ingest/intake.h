@@ -61,6 +61,7 @@ class Intake {
   std::optional<table::TableDraft> vault_;
   std::optional<govern::Protection> protection_;
   observe::StepReport report_;
+  LosslessChanges lossless_;
 
   // Of the latest round.
   decode::Contract contract_;

@@ -41,6 +41,15 @@ def test_change_file_that_comes_late_loses(project):
     assert reasons(project, "t") == ['`Op` is "X", not I, U or D']
 
 
+def test_word_that_starts_with_load_names_no_load_file(project):
+    dms_table(project)
+    project.land_csv("t", "Op,k,v", "I,1,a", "I,2,b", "D,1,", file="changes_loaded.csv")
+
+    project.run()
+
+    assert project.rows(ROWS) == [(2, "b")]
+
+
 def test_b1_timestamp_is_the_event_time_and_does_not_order(project):
     dms_table(project, {"timestamp_column": "at"}, schema=columns(k="long", v="long"))
     project.land_csv("t", "I,2024-05-01 12:00:00.000000,1,0", "I,2024-05-01 12:00:00.000000,2,0", file=f"{LOAD}.csv")

@@ -257,6 +257,12 @@ def test_flattened_and_dms_changes(project):
     [
         (lambda value: {"E-Mail": value}, {"name": "E-Mail", "type": "string"}, "E-Mail", "renamed_from"),
         (
+            lambda value: {"to": [{"email": value}]},
+            {"name": "to", "type": "list<struct<email: string>>"},
+            "to.email",
+            "none",
+        ),
+        (
             lambda value: insert({"email": value}, 1),
             {"name": "after", "type": "struct<email: string>"},
             "after.email",
