@@ -6,6 +6,7 @@
 
 #include <utility>
 
+#include "base/text.h"
 #include "decode/layer_schema.h"
 #include "project/added_columns.h"
 #include "table/written_files.h"
@@ -76,7 +77,11 @@ table::Batch LakeSink::with_origin(table::Batch batch) {
 }
 
 void LakeSink::reject(const decode::Rejection& rejection) {
-  if (rejection.lacks_column) result_.lacking_column = rejection.column;
+  if (rejection.lacks_column) {
+    result_.lacking_column = rejection.column;
+  } else if (!rejection.column.empty()) {
+    result_.attendance[lower_case(rejection.column)] = {.rows = 1};  // it was sent, if only with a bad value
+  }
   result_.reads_with_rejects.insert(origin_.read_number);
   if (count_lines_before_) lines_before_ = std::exchange(count_lines_before_, {})();
   decode::Rejection placed = rejection;
@@ -94,7 +99,7 @@ IngestResult LakeSink::finish(decode::RowBuilder& rows) {
   result_.quarantine_files = written.track(quarantine_.finish());
   if (tokenizer_) result_.vault_files = tokenizer_->finish();
   result_.tallies = rows.tallies();
-  result_.attendance = decode::attendance_of(rows.root());
+  for (const auto& [path, absences] : decode::attendance_of(rows.root())) result_.attendance[path] += absences;
   written.release();
   return std::move(result_);
 }

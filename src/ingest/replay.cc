@@ -117,7 +117,9 @@ observe::StepReport attempt_repair(const observe::RunContext& run, const project
   if (files.empty()) return {.table = intake.report().table, .notes = {"no such rows are in quarantine"}};
 
   intake.decode(files.size(), 0, [&](const IngestRound& round, size_t index) {
-    return RepairTask(run, round, repair).run(*files[index]);
+    IngestResult result = RepairTask(run, round, repair).run(*files[index]);
+    result.attendance.clear();  // old rows do not show which columns the source sends today
+    return result;
   });
   decode::check_inferred_types(config, intake.schema());
   std::vector<RowOrigin> extracts;

@@ -1,5 +1,7 @@
 """A source's columns change, and the tables follow without losing a value."""
 
+from datetime import timedelta
+
 import pyarrow as pa
 import pytest
 
@@ -166,6 +168,37 @@ def test_dropped_column_stays_null_and_is_told_once(project):
 
     assert notes(project.run()) == []
     assert project.rows("SELECT id, a, b FROM silver.t ORDER BY id") == [(1, "x", "y"), (2, None, None), (3, "z", None)]
+
+
+def test_column_whose_values_are_all_quarantined_is_not_missing(project):
+    project.table("t", "json")
+    project.land("t", {"id": 1, "n": 1})
+    project.run()
+    project.land("t", {"id": 2}, {"id": 3, "n": "abc"})
+
+    assert notes(project.run()) == []
+
+
+def test_replayed_rows_do_not_make_a_column_missing(project):
+    project.table("t", "json", schema=columns(n="long"))
+    project.land("t", {"n": "x"}, {"n": 1, "b": 1})
+    project.run()
+    project.table("t", "json", schema=columns(n="string"))
+
+    assert "is missing" not in project.tarn("quarantine", "replay", "t").stdout
+
+    project.land("t", {"n": "y"})
+    assert notes(project.run()) == ["column b is missing from the new input: it stays, and is null there"]
+
+
+def test_parquet_durations_of_any_unit_are_microseconds(project):
+    project.table("t", "parquet")
+    for unit in ("s", "ns"):
+        project.land_parquet("t", {"took": pa.array([timedelta(seconds=-90), None], pa.duration(unit))})
+
+    project.run()
+
+    assert project.rows("SELECT took FROM silver.t ORDER BY took") == [(-90_000_000,)] * 2 + [(None,)] * 2
 
 
 def test_renamed_column_keeps_its_identity_and_takes_both_names(project):
