@@ -15,6 +15,13 @@ struct Arguments {
   AddOptions add;
   RunOptions run;
   QuarantineOptions quarantine;
+  CheckOptions check;
+  DiffOptions diff;
+  LineageOptions lineage;
+  RepairOptions repair;
+  RollbackOptions rollback;
+  RetractOptions retract;
+  RebuildOptions rebuild;
   SqlOptions sql;
   std::string table;
   std::vector<std::string> tokens;
@@ -23,6 +30,7 @@ struct Arguments {
 };
 
 constexpr const char* kJsonHelp = "Print the result as JSON";
+constexpr const char* kTableHelp = "Such as silver.orders; a bare name means silver, or else gold";
 
 CLI::App* add_command(CLI::App& parent, Arguments& args, const char* name, const char* description,
                       std::function<int()> command) {
@@ -51,10 +59,71 @@ void declare_run_commands(CLI::App& app, Arguments& args) {
     run->add_option("-s,--select", args.run.select,
                     "Only these: T, T+ (with what reads it) or +T (with what it reads)");
     run->add_option("--stage", args.run.stage, "Only this layer")->check(CLI::IsMember({"bronze", "silver", "gold"}));
+    run->add_flag("--allow-breaking", args.run.allow_breaking,
+                  "Go on although a model's contract changes in a way that breaks its readers");
     run->add_flag("--json", args.run.json, kJsonHelp);
   };
   add("plan", "Show what a run would change, and change nothing", plan_command);
   add("run", "Ingest what is new, merge it, and build models", run_command);
+}
+
+void declare_inspecting_commands(CLI::App& app, Arguments& args) {
+  CLI::App* check = add_command(app, args, "check", "Run the checks on tables as readers have them",
+                                [&args] { return check_command(args.global, args.check); });
+  check->add_option("TABLE", args.check.tables, "Such as silver.orders (default: all that have checks)");
+  check->add_option("--file", args.check.files, "Run this file's checks in place of the project's; may be repeated")
+      ->allow_extra_args(false);
+  check->add_flag("--coverage", args.check.coverage, "Show which columns have checks, and run none");
+  check->add_flag("--json", args.check.json, kJsonHelp);
+
+  CLI::App* diff = add_command(app, args, "diff", "Show the rows that differ between two snapshots of a table",
+                               [&args] { return diff_command(args.global, args.diff); });
+  diff->add_option("TABLE", args.diff.table, kTableHelp)->required();
+  diff->add_option("--from", args.diff.from, "A snapshot's id, a branch or a tag (default: the snapshot before --to)");
+  diff->add_option("--to", args.diff.to, "Likewise (default: `held` if there is such a branch, or else `main`)");
+  diff->add_option("--key", args.diff.key, "The columns that identify a row (default: the table's key)")
+      ->delimiter(',');
+  diff->add_option("--limit", args.diff.limit, "Show at most this many rows of each kind (default: 10)")
+      ->check(CLI::NonNegativeNumber);
+  diff->add_flag("--json", args.diff.json, kJsonHelp);
+
+  CLI::App* lineage = add_command(app, args, "lineage", "Show where a table or a column comes from",
+                                  [&args] { return lineage_command(args.global, args.lineage); });
+  lineage->add_option("TABLE[.COLUMN]", args.lineage.subject, "Such as gold.revenue or gold.revenue.total")->required();
+  lineage->add_flag("--downstream", args.lineage.downstream, "Show what it goes into instead");
+  lineage->add_flag("--json", args.lineage.json, kJsonHelp);
+}
+
+void add_repair_options(CLI::App& command, RepairOptions& options) {
+  command.add_option("--reason", options.reason, "Why, for the record in ops.audit");
+  command.add_flag("--dry-run", options.dry_run, "Show what it would do, and change nothing");
+}
+
+void declare_repair_commands(CLI::App& app, Arguments& args) {
+  const auto add = [&](const char* name, const char* description, auto command, auto& options) {
+    CLI::App* repair =
+        add_command(app, args, name, description, [&args, &options, command] { return command(args.global, options); });
+    repair->add_option("TABLE", options.table, kTableHelp)->required();
+    add_repair_options(*repair, options);
+    repair->add_flag("--json", options.json, kJsonHelp);
+    return repair;
+  };
+  add("pause", "Stop updating a silver table or a model", pause_command, args.repair);
+  add("resume", "Update it again", resume_command, args.repair);
+  add("publish", "Publish what a gate holds, whatever its checks say", publish_command, args.repair)
+      ->get_option("--reason")
+      ->required();
+  add("rollback", "Take a table back to an earlier snapshot, and pause it", rollback_command, args.rollback)
+      ->add_option("--to", args.rollback.to,
+                   "A snapshot's id, a tag or a time (default: the snapshot before the last)");
+
+  CLI::App* retract = add("retract", "Take a bad input out of every layer, for good", retract_command, args.retract);
+  retract->add_option("--run", args.retract.run_id, "All that this run ingested");
+  retract->add_option("--file", args.retract.file, "All that came from this source file");
+
+  CLI::App* rebuild = add("rebuild", "Build a table again from the layer before it", rebuild_command, args.rebuild);
+  rebuild->add_option("--from", args.rebuild.from, "The first ingest hour, as YYYYMMDDHH, or a date or time in UTC");
+  rebuild->add_option("--to", args.rebuild.to, "The last, likewise");
 }
 
 void declare_quarantine_commands(CLI::App& app, Arguments& args) {
@@ -74,9 +143,9 @@ void declare_quarantine_commands(CLI::App& app, Arguments& args) {
   list->add_option("--limit", options.limit, "At most this many rows (default: 50, or all as JSON)")
       ->check(CLI::NonNegativeNumber);
   list->add_flag("--reveal", options.reveal, "Show the rows themselves, decrypted if need be");
-  add("replay", "Take in the rows that today's contract accepts", quarantine_replay_command);
-  add("waive", "Give the rows up", quarantine_waive_command)
-      ->add_option("--reason", options.reason, "Why, for the record in ops.runs");
+  add_repair_options(*add("replay", "Take in the rows that today's contract accepts", quarantine_replay_command),
+                     options);
+  add_repair_options(*add("waive", "Give the rows up", quarantine_waive_command), options);
 }
 
 void declare_commands(CLI::App& app, Arguments& args) {
@@ -94,6 +163,8 @@ void declare_commands(CLI::App& app, Arguments& args) {
   })->add_flag("--json", args.json, kJsonHelp);
 
   declare_run_commands(app, args);
+  declare_inspecting_commands(app, args);
+  declare_repair_commands(app, args);
   declare_quarantine_commands(app, args);
 
   CLI::App* sql = add("sql", "Query the lake", [&] { return sql_command(args.global, args.sql); });
@@ -108,8 +179,7 @@ void declare_commands(CLI::App& app, Arguments& args) {
 
   CLI::App* snapshots = add("snapshots", "List a table's snapshots",
                             [&] { return snapshots_command(args.global, args.table, args.json); });
-  snapshots->add_option("TABLE", args.table, "Such as silver.orders; a bare name means silver, or else gold")
-      ->required();
+  snapshots->add_option("TABLE", args.table, kTableHelp)->required();
   snapshots->add_flag("--json", args.json, kJsonHelp);
 
   CLI::App* detokenize = add("detokenize", "Print the originals of tokens",

@@ -5,26 +5,15 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/run_command.h"
+#include "cli/table_names.h"
 #include "cli/terminal.h"
 #include "ingest/intake.h"
+#include "ingest/replay.h"
 
 namespace tarn::cli {
 namespace {
 
 constexpr int64_t kListedRows = 50;
-
-const project::TableConfig& quarantined_table(const project::Project& project, std::string_view name) {
-  const std::string prefix = std::format("{}.", project::kQuarantine);
-  if (lower_case(name).starts_with(prefix)) name.remove_prefix(prefix.size());
-  std::vector<std::string> known;
-  for (const project::TableConfig& config : project.tables) {
-    if (equal_ignoring_case(config.name, name)) return config;
-    known.push_back(config.name);
-  }
-  const auto nearest = nearest_name(name, known);
-  throw Error(ErrorKind::kUsage, std::format("the project has no table {}", quote_for_message(name)),
-              nearest ? std::format("did you mean `{}`?", *nearest) : "`tarn validate` lists them");
-}
 
 ingest::QuarantineFilter filter_of(const QuarantineOptions& options) {
   return {.file = options.file, .run_id = options.run_id, .column = options.column};
@@ -94,18 +83,26 @@ void list_for_people(Workspace& workspace, const project::TableConfig& config, c
 
 int repair(const GlobalOptions& global, const QuarantineOptions& options, ingest::QuarantineRepair::Action action) {
   Workspace workspace(global);
-  const project::TableConfig& config = quarantined_table(workspace.project(), options.table);
-  return run_and_report(workspace,
-                        {.select = {std::format("{}.{}+", project::kBronze, config.name)},
-                         .repair = ingest::QuarantineRepair{action, filter_of(options), options.reason}},
-                        options.json);
+  const project::TableConfig& config = find_source_table(workspace.project(), options.table);
+  const catalog::TableName bronze{std::string(project::kBronze), config.name};
+  const ingest::QuarantineRepair chosen{action, filter_of(options), options.reason};
+  observe::AuditEntry audit{
+      action == ingest::QuarantineRepair::Action::kWaive ? "quarantine waive" : "quarantine replay",
+      std::format("{}.{}", project::kQuarantine, config.name)};
+  if (options.file) audit.details["file"] = *options.file;
+  if (options.run_id) audit.details["run"] = *options.run_id;
+  if (options.column) audit.details["column"] = *options.column;
+  const auto body = [&](const auto& run, const auto& /*gate*/) {
+    return ingest::repair_quarantine(run, config, chosen);
+  };
+  return run_repair(workspace, options, bronze.full() + "+", {.audit = audit, .bodies = {{bronze, body}}});
 }
 
 }  // namespace
 
 int quarantine_list_command(const GlobalOptions& global, const QuarantineOptions& options) {
   Workspace workspace(global);
-  const project::TableConfig& config = quarantined_table(workspace.project(), options.table);
+  const project::TableConfig& config = find_source_table(workspace.project(), options.table);
   (options.json ? list_as_json : list_for_people)(workspace, config, options);
   return kExitDone;
 }

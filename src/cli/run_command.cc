@@ -1,6 +1,10 @@
 #include "cli/run_command.h"
 
+#include <pwd.h>
+#include <unistd.h>
+
 #include <algorithm>
+#include <cstdlib>
 #include <nlohmann/json.hpp>
 #include <print>
 
@@ -17,20 +21,26 @@ void print_outcome(const observe::RunReport& report, bool is_plan) {
   if (is_plan) {
     const bool is_idle = std::ranges::all_of(
         report.steps, [](const auto& step) { return step.status == observe::StepStatus::kUnchanged; });
-    std::println("{}", is_idle ? "`tarn run` would change nothing." : "`tarn run` would do this. Nothing was changed.");
+    std::println("`tarn {}` would {}", report.command, is_idle ? "change nothing." : "do this. Nothing was changed.");
     return;
   }
   const double seconds = static_cast<double>(report.finished_micros - report.started_micros) / kMicrosPerSecond;
-  std::println("Run {} {} in {:.2f} s.", report.run_id, report.failed() ? "failed" : "finished", seconds);
+  std::println("Run {} {} in {:.2f} s{}.", report.run_id, report.failed() ? "failed" : "finished", seconds,
+               report.status() == "held" ? ", and held data back" : "");
 }
 
-}  // namespace
+/// Who is at the terminal: TARN_ACTOR, as a scheduler may set it, or else the system's user.
+std::string current_actor() {
+  if (const char* named = std::getenv("TARN_ACTOR")) return named;
+  const passwd* user = ::getpwuid(::getuid());
+  return user != nullptr ? user->pw_name : std::format("uid {}", ::getuid());
+}
 
 int run_and_report(Workspace& workspace, const pipeline::RunScope& scope, bool json) {
   ThreadExecutor executor(pipeline::thread_count(workspace.project()));
   RunDisplay display(!json, scope.is_plan);
   const observe::RunReport report =
-      pipeline::run_pipeline(workspace.project(), workspace.lake(), scope, executor, display);
+      pipeline::run_pipeline(workspace.project(), workspace.lake(), scope, executor, display, workspace.http());
   if (json) {
     auto object = to_json(report);
     if (scope.is_plan) object.erase("run_id");
@@ -38,20 +48,39 @@ int run_and_report(Workspace& workspace, const pipeline::RunScope& scope, bool j
   } else {
     print_outcome(report, scope.is_plan);
   }
+  return conclude(report);
+}
+
+int run_or_plan(const GlobalOptions& global, const RunOptions& options, bool is_plan) {
+  Workspace workspace(global);
+  const pipeline::RunScope scope{.select = options.select,
+                                 .stage = options.stage,
+                                 .is_plan = is_plan,
+                                 .allows_breaking_changes = options.allow_breaking};
+  return run_and_report(workspace, scope, options.json);
+}
+
+}  // namespace
+
+int conclude(const observe::RunReport& report) {
+  for (const std::string& warning : report.warnings) std::println(stderr, "warning: {}", printable(warning));
   const bool project_is_wrong = std::ranges::any_of(
       report.steps, [](const auto& step) { return step.error && step.error->kind() == ErrorKind::kProject; });
   if (project_is_wrong) return kExitUsage;
-  return report.failed() ? kExitFailed : kExitDone;
+  if (report.failed()) return kExitFailed;
+  return report.status() == "ok" ? kExitDone : kExitHeld;
 }
 
-int run_command(const GlobalOptions& global, const RunOptions& options) {
-  Workspace workspace(global);
-  return run_and_report(workspace, {options.select, options.stage}, options.json);
+int run_repair(Workspace& workspace, const RepairOptions& options, const std::string& selector,
+               pipeline::Repair repair) {
+  repair.audit.actor = current_actor();
+  repair.audit.reason = options.reason;
+  return run_and_report(workspace, {.select = {selector}, .repair = std::move(repair), .is_plan = options.dry_run},
+                        options.json);
 }
 
-int plan_command(const GlobalOptions& global, const RunOptions& options) {
-  Workspace workspace(global);
-  return run_and_report(workspace, {.select = options.select, .stage = options.stage, .is_plan = true}, options.json);
-}
+int run_command(const GlobalOptions& global, const RunOptions& options) { return run_or_plan(global, options, false); }
+
+int plan_command(const GlobalOptions& global, const RunOptions& options) { return run_or_plan(global, options, true); }
 
 }  // namespace tarn::cli

@@ -11,6 +11,7 @@
 #include "base/calendar.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "cli/check_display.h"
 #include "cli/commands.h"
 #include "cli/terminal.h"
 
@@ -38,8 +39,15 @@ std::string summarize(const observe::StepReport& step) {
   }
   if (step.rows_deleted > 0) parts.push_back(format_count(step.rows_deleted) + " deleted");
   if (step.rows_quarantined > 0) parts.push_back(format_count(step.rows_quarantined) + " quarantined");
+  if (!step.checks.empty()) parts.push_back(summarize_checks(step.checks));
   const std::string time = step.status == observe::StepStatus::kDone ? std::format(" ({:.2f} s)", step.seconds) : "";
   return join(parts, ", ") + time;
+}
+
+void print_next_commands(const std::vector<std::string>& commands) {
+  for (const std::string& command : commands) {
+    std::println("  {:>5} {}", &command == &commands.front() ? "next:" : "or:", printable(command));
+  }
 }
 
 }  // namespace
@@ -82,6 +90,10 @@ void RunDisplay::step_finished(const observe::StepReport& report) {
     if (report.rows_quarantined > 0 && !is_plan_) {
       std::println("  see why: tarn quarantine list {}", report.table.substr(report.table.find('.') + 1));
     }
+    for (const observe::CheckResult& check : report.checks) {
+      if (check.outcome != observe::CheckOutcome::kPass) print_check(check);
+    }
+    if (!is_plan_) print_next_commands(report.next_commands);
     std::fflush(stdout);
   }
   if (report.error) {
@@ -92,11 +104,19 @@ void RunDisplay::step_finished(const observe::StepReport& report) {
 }
 
 nlohmann::ordered_json to_json(const observe::RunReport& report) {
+  nlohmann::ordered_json steps = observe::steps_as_json(report);
+  for (size_t i = 0; i < steps.size(); ++i) {
+    auto& checks = steps[i]["checks"] = nlohmann::ordered_json::array();
+    for (const observe::CheckResult& check : report.steps[i].checks) checks.push_back(check_as_json(check));
+    steps[i]["next_commands"] = report.steps[i].next_commands;
+  }
   return {{"run_id", report.run_id},
+          {"command", report.command},
           {"status", report.status()},
           {"started_at", utc_for_json(report.started_micros)},
           {"seconds", static_cast<double>(report.finished_micros - report.started_micros) / kMicrosPerSecond},
-          {"steps", observe::steps_as_json(report)}};
+          {"steps", steps},
+          {"warnings", report.warnings}};
 }
 
 }  // namespace tarn::cli

@@ -4,27 +4,12 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/commands.h"
+#include "cli/table_names.h"
 #include "cli/terminal.h"
 #include "observe/run_context.h"
 
 namespace tarn::cli {
 namespace {
-
-std::string with_layer(const project::Project& project, const std::string& name) {
-  if (name.contains('.')) return name;
-  const auto is_named = [&](const auto& config) { return equal_ignoring_case(config.name, name); };
-  const bool is_model = std::ranges::any_of(project.models, is_named) && std::ranges::none_of(project.tables, is_named);
-  return std::format("{}.{}", is_model ? project::kGold : project::kSilver, name);
-}
-
-catalog::Table find_table(Workspace& workspace, const std::string& name) {
-  try {
-    return catalog::load_named(workspace.lake().catalog, with_layer(workspace.project(), name));
-  } catch (const Error& error) {
-    if (error.kind() != ErrorKind::kNotFound) throw;
-    throw Error(ErrorKind::kUsage, error.what(), error.hint());
-  }
-}
 
 std::vector<std::string> refs_to(const iceberg::TableMetadata& metadata, const iceberg::Snapshot& snapshot) {
   std::vector<std::string> names;

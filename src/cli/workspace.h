@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "io/http.h"
 #include "io/local_storage.h"
 #include "project/project.h"
 #include "table/lake.h"
@@ -24,10 +25,12 @@ class Workspace {
 
   const project::Project& project() const { return project_; }
   table::Lake lake() { return {storage_, *catalog_, clock_, ids_}; }
+  io::Http& http() { return http_; }
 
  private:
   project::Project project_;
   io::LocalStorage storage_;
+  io::CurlHttp http_;
   SystemClock clock_;
   RandomIds ids_;
   std::unique_ptr<catalog::Catalog> catalog_;

@@ -12,10 +12,14 @@
 namespace tarn::decode {
 
 // The keys of bronze's progress by which the merge tells whether it has seen all its rows.
-constexpr std::string_view kEventsProgress = "events";     // how many there are
+constexpr std::string_view kEventsProgress = "events";  // how many there are
+constexpr std::string_view kReadsProgress = "reads";    // how many reads of files they and the rejected rows came from
 constexpr std::string_view kLastRunProgress = "last-run";  // which run last added some
 // How often bronze has been rewritten under columns that its earlier ones do not evolve into.
 constexpr std::string_view kGenerationProgress = "generation";
+
+/// In silver's progress: bronze's `reads` when it was last merged.
+constexpr std::string_view kMergedReadsProgress = "bronze-reads";
 
 /// One of the columns of project/added_columns.h.
 iceberg::Field added_column(std::string_view name);

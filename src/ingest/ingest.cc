@@ -35,7 +35,8 @@ class IngestAttempt {
         config_(config),
         intake_(run, config),
         files_(run, config, intake_.progress()),
-        plan_(plan_reads(run, config, files_.ledger, table::progress_count(intake_.progress(), kReadsProgress))) {}
+        plan_(plan_reads(run, config, files_.ledger,
+                         table::progress_count(intake_.progress(), decode::kReadsProgress))) {}
 
   observe::StepReport run() {
     const std::vector<IngestResult>& results = decode_readable_files();
@@ -116,7 +117,7 @@ class IngestAttempt {
     int64_t batch = table::progress_count(progress, kBatchesProgress);
     if (!plan_.reads.empty()) {
       progress[std::string(kBatchesProgress)] = std::to_string(++batch);
-      progress[std::string(kReadsProgress)] = std::to_string(plan_.reads.back().number);
+      progress[std::string(decode::kReadsProgress)] = std::to_string(plan_.reads.back().number);
     }
     std::vector<source::LedgerEntry> entries = entries_of_reads(results);
     // Only bronze's progress can tell void entries from another run's, and a commit of touches alone does not check it.

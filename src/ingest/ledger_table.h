@@ -10,7 +10,6 @@ namespace tarn::ingest {
 
 // The keys of bronze's progress that go with the ledger.
 constexpr std::string_view kBatchesProgress = "batches";
-constexpr std::string_view kReadsProgress = "reads";
 
 /// `state.T_files`, as far as bronze's progress vouches for it. Bronze must be loaded first: the ledger may then be
 /// ahead of it, but never behind.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <format>
 #include <memory>
+#include <optional>
 
 #include "base/error.h"
 #include "base/units.h"
@@ -12,7 +13,6 @@
 namespace tarn::io {
 namespace {
 
-constexpr long kHttpTimeoutSeconds = 30;
 constexpr curl_off_t kMaxBodyBytes = 4 * kMiB;
 
 using HeaderList = std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)>;
@@ -39,9 +39,7 @@ size_t append_to_body(char* bytes, size_t /*item_size*/, size_t count, void* bod
   return count;
 }
 
-}  // namespace
-
-HttpResponse CurlHttp::get(const HttpRequest& request) {
+HttpResponse send_request(const HttpRequest& request, std::optional<std::string_view> posted) {
   static const CURLcode initialized = curl_global_init(CURL_GLOBAL_DEFAULT);
   check_curl(initialized);
   const HeaderList headers = header_list(request);
@@ -54,10 +52,14 @@ HttpResponse CurlHttp::get(const HttpRequest& request) {
   set(CURLOPT_PROTOCOLS_STR, "http,https");
   set(CURLOPT_HTTPHEADER, headers.get());
   set(CURLOPT_NOSIGNAL, 1L);
-  set(CURLOPT_TIMEOUT, kHttpTimeoutSeconds);
+  set(CURLOPT_TIMEOUT_MS, static_cast<long>(request.timeout.count()));
   set(CURLOPT_MAXFILESIZE_LARGE, kMaxBodyBytes);
   set(CURLOPT_WRITEFUNCTION, &append_to_body);
   set(CURLOPT_WRITEDATA, &response.body);
+  if (posted) {
+    set(CURLOPT_POSTFIELDS, posted->data());
+    set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(posted->size()));
+  }
   if (!request.trusted_certificates.empty()) set(CURLOPT_CAINFO, request.trusted_certificates.c_str());
   check_curl(curl_easy_perform(curl.get()));
 
@@ -66,5 +68,11 @@ HttpResponse CurlHttp::get(const HttpRequest& request) {
   response.status = static_cast<int>(status);
   return response;
 }
+
+}  // namespace
+
+HttpResponse CurlHttp::get(const HttpRequest& request) { return send_request(request, std::nullopt); }
+
+HttpResponse CurlHttp::post(const HttpRequest& request, std::string_view body) { return send_request(request, body); }
 
 }  // namespace tarn::io

@@ -222,7 +222,7 @@ class MergeAttempt {
     const bool changed = std::ranges::any_of(drafts, &table::TableDraft::has_changes);
     written_.release();
     if (!table::commit(run_.lake, std::move(drafts), gate)) {
-      return {.table = report_.table, .status = observe::StepStatus::kSkipped, .notes = {"held by a gate"}};
+      return {.table = report_.table, .status = observe::StepStatus::kHeld};
     }
     if (changed) report_.status = observe::StepStatus::kDone;
     return report_;

@@ -17,6 +17,7 @@ Watermark Watermark::from(const table::Progress& progress) {
   return {.bronze_uuid = text_in(progress, "bronze-uuid"),
           .sequence_number = table::progress_count(progress, "bronze-sequence-number"),
           .events = table::progress_count(progress, "bronze-events"),
+          .reads = table::progress_count(progress, decode::kMergedReadsProgress),
           .last_run = text_in(progress, "bronze-last-run"),
           .generation = table::progress_count(progress, "bronze-generation"),
           .key = text_in(progress, "key"),
@@ -28,6 +29,7 @@ table::Progress Watermark::to_progress() const {
   table::Progress progress = {{"bronze-uuid", bronze_uuid},
                               {"bronze-sequence-number", std::to_string(sequence_number)},
                               {"bronze-events", std::to_string(events)},
+                              {std::string(decode::kMergedReadsProgress), std::to_string(reads)},
                               {"bronze-last-run", last_run},
                               {"bronze-generation", generation > 0 ? std::to_string(generation) : ""},
                               {"key", key},
@@ -43,6 +45,7 @@ Watermark Watermark::advanced_to(const iceberg::TableMetadata& bronze) const {
   next.bronze_uuid = bronze.uuid;
   next.sequence_number = bronze.head() != nullptr ? bronze.head()->sequence_number : 0;
   next.events = table::progress_count(ingested, decode::kEventsProgress);
+  next.reads = table::progress_count(ingested, decode::kReadsProgress);
   next.last_run = text_in(ingested, decode::kLastRunProgress);
   next.generation = table::progress_count(ingested, decode::kGenerationProgress);
   return next;

@@ -12,6 +12,7 @@ struct Watermark {
   std::string bronze_uuid;      // empty before the first merge
   int64_t sequence_number = 0;  // bronze's; a position in the source's log is no watermark, as events come late
   int64_t events = 0;           // how many bronze had by then
+  int64_t reads = 0;            // of files, likewise
   std::string last_run;         // that added to them
   int64_t generation = 0;       // how often bronze had been rewritten under other types
   std::string key;              // what rows were merged by; empty if they were appended

@@ -30,6 +30,7 @@ class ModelBuild {
     progress_ = {{kFingerprintKey, fingerprint(model_, inputs_)}};
     if (!model_.unseen_inputs.empty()) {
       report_.notes.push_back(std::format("built on every run, since it reads {}", model_.unseen_inputs.front()));
+      progress_.emplace("built-by", run_.run_id);  // no two such builds are known to be the same
       rebuild();
     } else if (existing_ && table::progress_of(*existing_->metadata) == progress_) {
       update_properties();
@@ -43,7 +44,7 @@ class ModelBuild {
   bool load_inputs() {
     for (const catalog::TableName& name : model_.inputs) {
       std::optional<catalog::Table> input = run_.lake.catalog.load(name);
-      if (!input) {
+      if (!input || table::has_only_held_data(*input->metadata)) {
         skip(std::format("{} does not exist yet", name.full()));
         return false;
       }
@@ -74,7 +75,7 @@ class ModelBuild {
         report_.notes.push_back(std::format("upgraded to format version {}", model_.config->settings.format_version));
       }
     } else {
-      skip("its result was held back");
+      report_ = {.table = report_.table, .status = observe::StepStatus::kHeld};
     }
   }
 
@@ -113,7 +114,6 @@ class ModelBuild {
 
   void skip(std::string why) {
     report_.status = observe::StepStatus::kSkipped;
-    report_.rows_written = 0;
     report_.notes.push_back(std::move(why));
   }
 

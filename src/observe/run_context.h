@@ -21,7 +21,8 @@ struct RunContext {
   RunObserver& observer;
   std::string run_id;
   int64_t started_micros = 0;
-  bool is_rehearsal = false;  // `lake` only pretends to change, and nothing beside it may
+  bool is_rehearsal = false;             // `lake` only pretends to change, and nothing beside it may
+  bool allows_breaking_changes = false;  // to models' contracts
 
   /// A draft of the table as it is now or, if there is none, of a new one with this definition.
   table::TableDraft draft(const catalog::TableName& name, const table::TableDefinition& if_new) const;

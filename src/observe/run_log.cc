@@ -1,38 +1,14 @@
 #include "observe/run_log.h"
 
 #include <arrow/array.h>
-#include <arrow/json/from_string.h>
 #include <arrow/record_batch.h>
 
 #include <nlohmann/json.hpp>
 
-#include "table/data_writer.h"
 #include "table/table_reader.h"
 
 namespace tarn::observe {
 namespace {
-
-catalog::TableName runs_table() { return {std::string(project::kOps), "runs"}; }
-
-table::TableDefinition runs_definition() {
-  const auto row = iceberg::parse_type(
-      "struct<run_id: string, started_at: timestamptz, finished_at: timestamptz, status: string, "
-      "steps: list<struct<table: string, status: string, rows_written: long, rows_deleted: long, "
-      "rows_quarantined: long, files_read: long, seconds: double, notes: list<string>, error: string>>>");
-  return {.columns = row.fields};
-}
-
-table::Batch to_row(const RunReport& report, const iceberg::Schema& schema) {
-  const nlohmann::ordered_json row = {{"run_id", report.run_id},
-                                      {"started_at", report.started_micros},
-                                      {"finished_at", report.finished_micros},
-                                      {"status", report.status()},
-                                      {"steps", steps_as_json(report)}};
-  const std::string text = row.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-  const auto type = arrow::struct_(table::to_arrow(schema)->fields());
-  const auto rows = table::unwrap(arrow::json::ArrayFromJSONString(type, "[" + text + "]"));
-  return table::unwrap(arrow::RecordBatch::FromStructArray(rows));
-}
 
 StepReport step_at(const arrow::StructArray& steps, int64_t row) {
   const auto cell = [&](const char* name) { return table::value_at(*steps.GetFieldByName(name), row); };
@@ -41,8 +17,10 @@ StepReport step_at(const arrow::StructArray& steps, int64_t row) {
                   .rows_deleted = std::get<int64_t>(cell("rows_deleted")),
                   .rows_quarantined = std::get<int64_t>(cell("rows_quarantined")),
                   .files_read = std::get<int64_t>(cell("files_read")),
+                  .bytes_scanned = std::get<int64_t>(cell("bytes_scanned")),
                   .seconds = std::get<double>(cell("seconds"))};
-  for (const StepStatus status : {StepStatus::kDone, StepStatus::kFailed, StepStatus::kSkipped}) {
+  for (const StepStatus status :
+       {StepStatus::kDone, StepStatus::kFailed, StepStatus::kSkipped, StepStatus::kHeld, StepStatus::kPaused}) {
     if (std::get<std::string>(cell("status")) == to_string(status)) step.status = status;
   }
   const auto notes = static_cast<const arrow::ListArray&>(*steps.GetFieldByName("notes")).value_slice(row);
@@ -57,6 +35,7 @@ RunReport run_at(const arrow::RecordBatch& runs, int64_t row) {
   const auto cell = [&](const char* name) { return table::value_at(*runs.GetColumnByName(name), row); };
   RunReport report{std::get<std::string>(cell("run_id")), std::get<int64_t>(cell("started_at")),
                    std::get<int64_t>(cell("finished_at"))};
+  report.command = std::get<std::string>(cell("command"));
   const auto steps = static_cast<const arrow::ListArray&>(*runs.GetColumnByName("steps")).value_slice(row);
   for (int64_t i = 0; i < steps->length(); ++i) {
     report.steps.push_back(step_at(static_cast<const arrow::StructArray&>(*steps), i));
@@ -66,19 +45,23 @@ RunReport run_at(const arrow::RecordBatch& runs, int64_t row) {
 
 }  // namespace
 
-void record_run(const RunContext& run, const RunReport& report) {
-  table::replan_on_conflict(run.lake, [&] {
-    std::vector<table::TableDraft> drafts;
-    table::TableDraft& runs = drafts.emplace_back(run.draft(runs_table(), runs_definition()));
-    table::DataWriter writer(run.lake.storage, run.lake.ids, runs.metadata());
-    writer.write(to_row(report, runs.metadata().schema()));
-    runs.add_files(writer.finish());
-    table::commit(run.lake, std::move(drafts));
-  });
+OpsRows run_rows(const RunReport& report) {
+  OpsRows added{"runs",
+                "struct<run_id: string, command: string, started_at: timestamptz, finished_at: timestamptz, "
+                "status: string, steps: list<struct<table: string, status: string, rows_written: long, "
+                "rows_deleted: long, rows_quarantined: long, files_read: long, bytes_scanned: long, seconds: double, "
+                "notes: list<string>, error: string>>>"};
+  added.rows.push_back({{"run_id", report.run_id},
+                        {"command", report.command},
+                        {"started_at", report.started_micros},
+                        {"finished_at", report.finished_micros},
+                        {"status", report.status()},
+                        {"steps", steps_as_json(report)}});
+  return added;
 }
 
 std::optional<RunReport> last_run(const table::Lake& lake) {
-  const auto runs = lake.catalog.load(runs_table());
+  const auto runs = lake.catalog.load(ops_table("runs"));
   if (!runs) return std::nullopt;
   const iceberg::TableMetadata& metadata = *runs->metadata;
   iceberg::ScanPlan plan = iceberg::plan_scan(lake.storage, metadata, {.snapshot = metadata.head()});

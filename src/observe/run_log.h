@@ -2,14 +2,14 @@
 
 #include <optional>
 
-#include "observe/run_context.h"
+#include "observe/ops_rows.h"
 
 // `ops.runs`: one row for each run.
 namespace tarn::observe {
 
-void record_run(const RunContext& run, const RunReport& report);
+OpsRows run_rows(const RunReport& report);
 
-/// The run that was recorded last, if there is one.
+/// The run that was recorded last, if there is one. Its steps have no checks.
 std::optional<RunReport> last_run(const table::Lake& lake);
 
 }  // namespace tarn::observe

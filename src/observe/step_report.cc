@@ -12,13 +12,30 @@ std::string_view to_string(StepStatus status) {
     case StepStatus::kUnchanged: return "unchanged";
     case StepStatus::kFailed: return "failed";
     case StepStatus::kSkipped: return "skipped";
+    case StepStatus::kHeld: return "held";
+    case StepStatus::kPaused: return "paused";
+  }
+  std::unreachable();
+}
+
+std::string_view to_string(CheckOutcome outcome) {
+  switch (outcome) {
+    case CheckOutcome::kPass: return "pass";
+    case CheckOutcome::kWarn: return "warn";
+    case CheckOutcome::kFail: return "fail";
+    case CheckOutcome::kCouldNotRun: return "could-not-run";
   }
   std::unreachable();
 }
 
 bool RunReport::failed() const { return std::ranges::contains(steps, StepStatus::kFailed, &StepReport::status); }
 
-std::string_view RunReport::status() const { return failed() ? "failed" : "ok"; }
+std::string_view RunReport::status() const {
+  if (failed()) return "failed";
+  if (std::ranges::contains(steps, StepStatus::kHeld, &StepReport::status)) return "held";
+  const auto passed = [](const StepReport& step) { return std::ranges::all_of(step.checks, &CheckResult::passed); };
+  return std::ranges::all_of(steps, passed) ? "ok" : "check_failed";
+}
 
 nlohmann::ordered_json steps_as_json(const RunReport& report) {
   using Json = nlohmann::ordered_json;
@@ -30,6 +47,7 @@ nlohmann::ordered_json steps_as_json(const RunReport& report) {
                      {"rows_deleted", step.rows_deleted},
                      {"rows_quarantined", step.rows_quarantined},
                      {"files_read", step.files_read},
+                     {"bytes_scanned", step.bytes_scanned},
                      {"seconds", step.seconds},
                      {"notes", step.notes},
                      {"error", step.error ? Json(step.error->what()) : Json()}});

@@ -8,10 +8,11 @@
 #include <vector>
 
 #include "base/error.h"
+#include "observe/check_result.h"
 
 namespace tarn::observe {
 
-enum class StepStatus { kDone, kUnchanged, kFailed, kSkipped };
+enum class StepStatus { kDone, kUnchanged, kFailed, kSkipped, kHeld, kPaused };
 
 std::string_view to_string(StepStatus status);
 
@@ -22,10 +23,13 @@ struct StepReport {
   int64_t rows_written = 0;
   int64_t rows_deleted = 0;  // keys that are gone, not rows that were replaced
   int64_t rows_quarantined = 0;
-  int64_t files_read = 0;  // the source's
+  int64_t files_read = 0;     // the source's
+  int64_t bytes_scanned = 0;  // from storage
   double seconds = 0;
   std::vector<std::string> notes;  // for people: a new column, why it was skipped
   std::optional<Error> error;
+  std::vector<CheckResult> checks;
+  std::vector<std::string> next_commands;  // what to type now
 };
 
 struct RunReport {
@@ -33,13 +37,15 @@ struct RunReport {
   int64_t started_micros = 0;
   int64_t finished_micros = 0;
   std::vector<StepReport> steps;
+  std::string command = "run";        // or "check", or a repair's
+  std::vector<std::string> warnings;  // what went wrong beside the work, such as an alert that was not delivered
 
   bool failed() const;
-  /// "ok" or "failed".
+  /// The first that applies of "failed", "held", "check_failed" and "ok".
   std::string_view status() const;
 };
 
-/// As both `--json` and `ops.runs` have them.
+/// As `ops.runs` has them.
 nlohmann::ordered_json steps_as_json(const RunReport& report);
 
 }  // namespace tarn::observe

@@ -8,77 +8,129 @@
 #include "ingest/ingest.h"
 #include "merge/merge.h"
 #include "model/build_model.h"
-#include "observe/run_log.h"
+#include "pipeline/gate.h"
+#include "pipeline/pause.h"
 #include "pipeline/rehearsal.h"
+#include "pipeline/run_record.h"
+#include "quality/checks.h"
 
 namespace tarn::pipeline {
 namespace {
 
-/// "20240501T103000Z-1a2b3c4d", which sorts by time.
-std::string make_run_id(int64_t now_micros, IdSource& ids) {
-  std::string time = format_timestamp(now_micros - now_micros % kMicrosPerSecond);
-  std::erase_if(time, [](char c) { return c == '-' || c == ':'; });
-  return std::format("{}Z-{:08x}", time, static_cast<uint32_t>(ids.random_bits()));
-}
+using observe::StepReport;
+using observe::StepStatus;
 
-observe::StepReport failure(const catalog::TableName& table) {
-  return {.table = table.full(), .status = observe::StepStatus::kFailed, .error = current_error()};
-}
-
-observe::StepReport run_step(const observe::RunContext& run, const Step& step, const RunScope& scope) {
-  try {
-    if (step.model != nullptr) return model::build_model(run, *step.model);
-    if (step.table.space == project::kSilver) return merge::merge_table(run, *step.config);
-    if (scope.repair) return ingest::repair_quarantine(run, *step.config, *scope.repair);
+StepBody usual_body(const Step& step) {
+  return [&step](const observe::RunContext& run, const table::Gate& gate) {
+    if (step.model != nullptr) return model::build_model(run, *step.model, gate);
+    if (step.table.space == project::kSilver) return merge::merge_table(run, *step.config, gate);
     return ingest::ingest_table(run, *step.config);
-  } catch (const std::exception&) {
-    return failure(step.table);
-  }
+  };
 }
+
+/// Takes the steps of one run in turn.
+class StepRunner {
+ public:
+  StepRunner(const observe::RunContext& run, const std::optional<Repair>& repair) : run_(run), repair_(repair) {}
+
+  StepReport run(const Step& step) {
+    const int64_t started = run_.lake.clock.now_micros();
+    StepReport report{.table = step.table.full()};
+    try {
+      report = attempt(step);
+    } catch (const std::exception&) {
+      report.status = StepStatus::kFailed;
+      report.error = current_error();
+    }
+    if (report.status == StepStatus::kFailed || report.status == StepStatus::kHeld) stale_.insert(step.table);
+    report.checks.append_range(quality::check_freshness(run_, step.table));
+    report.seconds = static_cast<double>(run_.lake.clock.now_micros() - started) / kMicrosPerSecond;
+    return report;
+  }
+
+ private:
+  StepReport attempt(const Step& step) {
+    const StepBody* repairing = repair_ ? repair_->body_for(step.table) : nullptr;
+    const StepBody body = repairing != nullptr ? *repairing : usual_body(step);
+    if (repairing != nullptr && !repair_->is_gated(step.table)) return body(run_, {});
+    if (step.table.space == project::kBronze) return body(run_, {});
+    if (auto report = skip_for_stale_input(step)) return std::move(*report);
+    if (auto report = repairing == nullptr ? skip_for_pause(step) : std::nullopt) return std::move(*report);
+    return StepGate(run_, step, repair_ && repair_->overruled == step.table).guard(body);
+  }
+
+  /// Models only: silver still takes what did reach bronze.
+  std::optional<StepReport> skip_for_stale_input(const Step& step) {
+    const auto stale = std::ranges::find_if(step.inputs, [&](const auto& input) { return stale_.contains(input); });
+    if (step.model == nullptr || stale == step.inputs.end()) return std::nullopt;
+    stale_.insert(step.table);
+    return StepReport{.table = step.table.full(),
+                      .status = StepStatus::kSkipped,
+                      .notes = {std::format("{} is not up to date", stale->full())}};
+  }
+
+  std::optional<StepReport> skip_for_pause(const Step& step) const {
+    const auto loaded = run_.lake.catalog.load(step.table);
+    const auto reason = loaded ? pause_reason(*loaded->metadata) : std::nullopt;
+    if (!reason) return std::nullopt;
+    StepReport report{.table = step.table.full(),
+                      .status = StepStatus::kPaused,
+                      .next_commands = {std::format("tarn resume {}", step.table.full())}};
+    if (!reason->empty()) report.notes.push_back(*reason);
+    return report;
+  }
+
+  const observe::RunContext& run_;
+  const std::optional<Repair>& repair_;
+  std::set<catalog::TableName> stale_;  // failed, held, or skipped because of either
+};
 
 /// A change that bronze has told of in this run is not told again when it reaches silver.
-void drop_repeated_notes(std::vector<observe::StepReport>& steps, const catalog::TableName& bronze) {
-  const auto told = std::ranges::find(steps, bronze.full(), &observe::StepReport::table);
+void drop_repeated_notes(std::vector<StepReport>& steps, const catalog::TableName& bronze) {
+  const auto told = std::ranges::find(steps, bronze.full(), &StepReport::table);
   if (told == steps.end()) return;
   std::erase_if(steps.back().notes, [&](const std::string& note) { return std::ranges::contains(told->notes, note); });
+}
+
+void begin_repair(const observe::RunContext& run, const Repair& repair, const std::vector<Step>& steps) {
+  if (repair.overruled && !is_held(run, *std::ranges::find(steps, *repair.overruled, &Step::table))) {
+    throw Error(ErrorKind::kUsage,
+                std::format("no gate holds {}, so there is nothing to publish", repair.overruled->full()),
+                "`tarn run` publishes what passes its checks");
+  }
+  observe::record_audit(run, repair.audit);
 }
 
 }  // namespace
 
 observe::RunReport run_pipeline(const project::Project& project, const table::Lake& real_lake, const RunScope& scope,
-                                Executor& executor, observe::RunObserver& observer) {
+                                Executor& executor, observe::RunObserver& observer, io::Http& http) {
   std::optional<Rehearsal> rehearsal;
   const table::Lake lake = scope.is_plan ? rehearsal.emplace(real_lake).lake() : real_lake;
   const int64_t started = lake.clock.now_micros();
   const std::vector<model::Model> models = model::order_models(project, lake.catalog);
   const std::vector<Step> steps = select_steps(project, models, scope);
-  const observe::RunContext run{project, lake,         executor, observer, make_run_id(started, lake.ids),
-                                started, scope.is_plan};
-
+  const observe::RunContext run{.project = project,
+                                .lake = lake,
+                                .executor = executor,
+                                .observer = observer,
+                                .run_id = make_run_id(started, lake.ids),
+                                .started_micros = started,
+                                .is_rehearsal = scope.is_plan,
+                                .allows_breaking_changes = scope.allows_breaking_changes};
   observe::RunReport report{.run_id = run.run_id, .started_micros = started};
-  std::set<catalog::TableName> stale;  // failed, or skipped because of a failure
-  for (const Step& step : steps) {
-    const int64_t step_started = lake.clock.now_micros();
-    const auto bad_input = std::ranges::find_if(step.inputs, [&](const auto& input) { return stale.contains(input); });
-    // Silver still takes what did reach bronze.
-    const bool skip = step.model != nullptr && bad_input != step.inputs.end();
-    observe::StepReport& result = report.steps.emplace_back(
-        skip ? observe::StepReport{.table = step.table.full(),
-                                   .status = observe::StepStatus::kSkipped,
-                                   .notes = {std::format("{} is not up to date", bad_input->full())}}
-             : run_step(run, step, scope));
-    if (step.table.space == project::kSilver) drop_repeated_notes(report.steps, step.inputs.front());
-    if (skip || result.status == observe::StepStatus::kFailed) stale.insert(step.table);
-    result.seconds = static_cast<double>(lake.clock.now_micros() - step_started) / kMicrosPerSecond;
-    observer.step_finished(result);
+  if (scope.repair) {
+    begin_repair(run, *scope.repair, steps);
+    report.command = scope.repair->audit.action;
   }
 
-  report.finished_micros = lake.clock.now_micros();
-  try {
-    observe::record_run(run, report);
-  } catch (const std::exception&) {
-    observer.step_finished(report.steps.emplace_back(failure({std::string(project::kOps), "runs"})));
+  StepRunner runner(run, scope.repair);
+  for (const Step& step : steps) {
+    report.steps.push_back(runner.run(step));
+    if (step.table.space == project::kSilver) drop_repeated_notes(report.steps, step.inputs.front());
+    observer.step_finished(report.steps.back());
   }
+  record_run(run, steps, http, report);
   return report;
 }
 

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "ingest/replay.h"
 #include "model/model_graph.h"
+#include "pipeline/repair.h"
 
 namespace tarn::pipeline {
 
@@ -13,8 +13,9 @@ namespace tarn::pipeline {
 struct RunScope {
   std::vector<std::string> select;  // none: everything
   std::optional<std::string> stage;
-  std::optional<ingest::QuarantineRepair> repair;  // what a bronze step does in place of reading its source
-  bool is_plan = false;                            // all is done as a Rehearsal
+  std::optional<Repair> repair;
+  bool is_plan = false;  // all is done as a Rehearsal
+  bool allows_breaking_changes = false;
 };
 
 /// One step: it writes one table.

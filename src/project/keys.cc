@@ -82,6 +82,7 @@ struct Sections {
                  {"contract", &contract},
                  {"schema", &column},
                  {"reject_on_unknown_fields"},
+                 {"max_rejected"},
                  {"require_classification"}},
                 &settings};
   Section table_file{"table file", {{"name"}}, &table};

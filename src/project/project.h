@@ -8,6 +8,8 @@
 #include <variant>
 #include <vector>
 
+#include "project/check.h"
+#include "project/signals.h"
 #include "project/table_config.h"
 
 namespace tarn::project {
@@ -42,8 +44,11 @@ struct Project {
   TokenKeySource token_key;
   /// Why `token_key` cannot be had, such as an unset variable. It is for whoever needs the key to throw.
   std::optional<std::string> token_key_problem;
-  std::vector<TableConfig> tables;    // by name
-  std::vector<ModelConfig> models;    // by name
+  std::vector<TableConfig> tables;                          // by name
+  std::vector<ModelConfig> models;                          // by name
+  std::map<catalog::TableName, std::vector<Check>> checks;  // the project's own tables are spelled as they are declared
+  std::vector<Exposure> exposures;
+  Signals signals;
   std::vector<std::string> warnings;  // each with its file and line
 
   /// Where a new table goes.

@@ -15,15 +15,24 @@ namespace tarn::project {
 
 enum class WriteMode { kMergeOnRead, kCopyOnWrite };
 
+/// What a table's readers are promised, for `target` of each `window`.
+struct Slo {
+  std::optional<std::chrono::milliseconds> freshness;
+  std::optional<double> completeness;  // a fraction
+  double target = 0.99;
+  std::chrono::milliseconds window = std::chrono::days(30);
+};
+
 /// The keys that tables and models share.
 struct TableSettings {
   std::vector<iceberg::PartitionTerm> partition_by;
   std::vector<iceberg::SortTerm> sort_by;
   WriteMode write_mode = WriteMode::kMergeOnRead;
   int format_version = 2;
-  /// `properties`, and the ones that stand for `owner`, `domain`, `description`, `tags`, `write_mode` and
+  /// `properties`, and the ones that stand for `owner`, `domain`, `description`, `runbook`, `tags`, `write_mode` and
   /// `target_file_size`.
   iceberg::Properties properties;
+  std::optional<Slo> slo;
 };
 
 /// How a source writes a value, where it cannot be told from the value.
@@ -120,6 +129,12 @@ struct HistoryConfig {
   std::vector<std::string> track;  // the columns whose change opens a version; empty for all
 };
 
+/// How many of a batch's rows may be rejected before silver is held.
+struct RejectLimit {
+  double amount = 0.5;
+  bool is_percent = true;
+};
+
 /// One file of tables/.
 struct TableConfig {
   std::string name;
@@ -132,6 +147,7 @@ struct TableConfig {
   std::vector<ColumnConfig> columns;
   std::vector<PiiRule> pii;
   bool reject_on_unknown_fields = false;
+  RejectLimit max_rejected;
   bool require_classification = false;  // a column that bronze lacks needs a PiiRule
   TableSettings settings;
 
@@ -143,12 +159,27 @@ struct TableConfig {
   }
 };
 
+enum class Materialization { kTable, kIncremental, kView };
+
 /// One file of models/, and its YAML file.
 struct ModelConfig {
   std::string name;
   std::string file;
   std::string sql;
   TableSettings settings;
+  Materialization materialized = Materialization::kTable;
+  std::vector<std::string> key;       // of an incremental model
+  std::vector<ColumnConfig> columns;  // its contract; none if it has none
+};
+
+/// Something outside the lake that reads it, such as a dashboard.
+struct Exposure {
+  std::string name;
+  std::string type;
+  std::string owner;
+  std::string url;
+  std::string description;
+  std::vector<std::string> depends_on;  // "gold.revenue"
 };
 
 }  // namespace tarn::project

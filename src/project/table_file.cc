@@ -59,6 +59,14 @@ std::optional<HistoryConfig> read_history(ValueReader& reader, const YamlNode* n
   return HistoryConfig{read_column_names(reader, track, columns)};
 }
 
+/// A whole number is a count of rows, and anything else must be a percentage.
+RejectLimit read_reject_limit(ValueReader& reader, const YamlNode* node) {
+  const auto text = reader.text(node);
+  if (!text) return {};
+  if (text->find_first_not_of("0123456789") != std::string::npos) return {reader.percentage(node).value_or(0), true};
+  return {static_cast<double>(reader.count(node, INT64_MAX).value_or(0)), false};
+}
+
 /// The columns as a layout finds them: a token is a string.
 std::vector<ColumnConfig> stored_columns(const TableConfig& table) {
   std::vector<ColumnConfig> columns = table.columns;
@@ -79,6 +87,7 @@ TableConfig read_table(ValueReader& reader, const YamlNode& file, const YamlNode
   iceberg::Properties column_properties;
   read_columns(reader, node.find("schema"), table, column_properties);
   table.reject_on_unknown_fields = reader.boolean(node.find("reject_on_unknown_fields")).value_or(false);
+  table.max_rejected = read_reject_limit(reader, node.find("max_rejected"));
   table.require_classification = reader.boolean(node.find("require_classification")).value_or(false);
   table.settings = read_settings(reader, node, stored_columns(table), WriteMode::kMergeOnRead);
   table.settings.properties.merge(column_properties);

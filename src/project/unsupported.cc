@@ -19,7 +19,6 @@ constexpr auto kLackingKeys = std::to_array<Lacking>({
     {"project", "sources storage retention alerts engine lineage server llm"},
     {"catalog", "url"},
     {"settings", "checks slo retention"},
-    {"table", "max_rejected"},
     {"source", "from table topic start"},
 });
 

@@ -119,6 +119,16 @@ std::optional<std::chrono::milliseconds> ValueReader::duration(const YamlNode* n
   return std::nullopt;
 }
 
+std::optional<double> ValueReader::percentage(const YamlNode* node) {
+  const auto value = text(node);
+  if (!value) return std::nullopt;
+  double number = 0;
+  const auto [rest, error] = std::from_chars(value->data(), value->data() + value->size(), number);
+  if (error == std::errc() && trim(rest) == "%" && number >= 0 && number <= 100) return number;
+  refuse_value(*node, "a percentage from 0% to 100%, with its sign");
+  return std::nullopt;
+}
+
 std::optional<bool> ValueReader::boolean(const YamlNode* node) {
   return choice<bool>(node, {{"true", true}, {"false", false}});
 }

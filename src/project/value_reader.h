@@ -36,6 +36,8 @@ class ValueReader {
   std::optional<std::string> cell(const YamlNode& node);
   std::optional<int64_t> count(const YamlNode* node, int64_t most);
   std::optional<std::chrono::milliseconds> duration(const YamlNode* node);
+  /// "99.5%" gives 99.5.
+  std::optional<double> percentage(const YamlNode* node);
   std::optional<bool> boolean(const YamlNode* node);
   std::optional<int64_t> byte_size(const YamlNode* node, int64_t least_bytes);
   /// A name that SQL takes without quotes.

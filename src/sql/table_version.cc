@@ -8,6 +8,7 @@
 #include "base/calendar.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "table/table_draft.h"
 
 namespace tarn::sql {
 namespace {
@@ -25,8 +26,9 @@ TableVersion TableVersion::current(std::string name, std::shared_ptr<const icebe
 
 TableVersion TableVersion::at_version(std::string_view version) const {
   if (const iceberg::Snapshot* head = metadata->head(version)) {
-    return metadata->refs.find(version)->second.is_tag ? at_snapshot(*this, *head)
-                                                       : TableVersion{name, metadata, head, &metadata->schema()};
+    // A branch has the table's schema, but held data has not been allowed to change that.
+    const bool has_own_schema = metadata->refs.find(version)->second.is_tag || version == table::kHeldBranch;
+    return has_own_schema ? at_snapshot(*this, *head) : TableVersion{name, metadata, head, &metadata->schema()};
   }
   int64_t id = 0;
   const auto [end, failure] = std::from_chars(version.begin(), version.end(), id);

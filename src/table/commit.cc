@@ -54,7 +54,7 @@ class Committer {
       discard_everything();
       throw;
     }
-    discard_everything();
+    hold();
     return std::nullopt;
   }
 
@@ -67,6 +67,17 @@ class Committer {
     std::optional<StagedTable> staged;  // on `current`
     std::set<int64_t> unanswered_sequence_numbers;
   };
+
+  void hold() {
+    std::vector<TableDraft> held;
+    if (auto draft = drafts_.front().as_held()) {
+      held.push_back(std::move(*draft));
+      unstage();
+      parts_.erase(parts_.begin());  // its files are the next commit's
+    }
+    discard_everything();
+    commit(lake_, std::move(held));
+  }
 
   bool in_doubt() const { return unanswered_calls_ > 0; }
 

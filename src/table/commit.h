@@ -15,7 +15,8 @@ namespace tarn::table {
 using Gate = std::function<bool(std::span<const catalog::Table> staged)>;
 
 /// The one commit path: stages the drafts, asks the gate, and publishes all of them or none. Drafts without changes are
-/// left out. Gives each draft's table as it then is, in order, or nothing if the gate held them.
+/// left out. Gives each draft's table as it then is, in order, or nothing if the gate held them. The first
+/// draft's snapshot then goes to the branch `held` (see TableDraft::as_held()), and the others' files are removed.
 ///
 /// When the catalog refuses, it reloads and stages again, unless a conflict check fails:
 ///   - the table was created, dropped or replaced meanwhile;
@@ -24,7 +25,7 @@ using Gate = std::function<bool(std::span<const catalog::Table> staged)>;
 ///   - its schema or layout changed, and the draft changes them too;
 ///   - a branch or tag moved, and the draft sets it too.
 /// Then it removes the drafts' files and throws kConflict, and the step should plan again. It removes them too
-/// if the gate holds them, and on any other failure.
+/// on any other failure.
 ///
 /// When the outcome is unknown, it reloads and looks for its own snapshots, whose ids stay the same between attempts.
 /// After an unknown outcome it never removes a file; if it cannot find out, it throws kIo and says so.

@@ -64,6 +64,8 @@ StagedTable stage_draft(const Lake& lake, const TableDraft& draft, const std::op
     Stager stager(lake, draft, current);
     stager.apply(draft.changes().definition);
     if (draft.makes_snapshot()) stager.add_snapshot(snapshot_id, written);
+    if (draft.changes().restores_schema)
+      stager.apply({iceberg::SetCurrentSchema{current->metadata->current_schema_id}});
     stager.mirror_main_progress();
     return std::move(stager).finish();
   });

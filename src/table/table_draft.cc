@@ -84,6 +84,13 @@ std::vector<iceberg::TableUpdate> creating_updates(std::string location, const T
           iceberg::SetProperties{definition.properties}};
 }
 
+bool is_held_already(const iceberg::TableMetadata& metadata, const std::optional<Progress>& progress) {
+  const iceberg::Snapshot* held = metadata.head(kHeldBranch);
+  const iceberg::Snapshot* main = metadata.head();
+  return held != nullptr && progress == progress_at(metadata, held) &&
+         held->parent_id == (main != nullptr ? std::optional(main->id) : std::nullopt);
+}
+
 }  // namespace
 
 TableDraft::TableDraft(catalog::TableName name, std::string location, const TableDefinition& definition, IdSource& ids)
@@ -196,6 +203,26 @@ void TableDraft::annotate(std::string key, std::string value) {
 
 void TableDraft::require_rows_unchanged() { changes_.depends_on_rows = true; }
 
+std::optional<TableDraft> TableDraft::as_held() const {
+  if (!makes_snapshot()) return std::nullopt;
+  TableDraft held = *this;
+  held.set_branch(std::string(kHeldBranch));
+  if (!base_) return held;
+
+  const iceberg::TableMetadata& base = *base_->metadata;
+  if (changes_.upgrades || metadata_->default_spec_id != base.default_spec_id ||
+      metadata_->default_sort_order_id != base.default_sort_order_id || is_held_already(base, changes_.progress)) {
+    return std::nullopt;
+  }
+  held.changes_.definition.clear();
+  if (metadata_->current_schema_id != base.current_schema_id) {
+    held.changes_.definition = {iceberg::AddSchema{metadata_->schema()}, iceberg::SetCurrentSchema{}};
+    held.changes_.restores_schema = true;
+  }
+  held.set_ref(std::string(kHeldBranch), std::nullopt);
+  return held;
+}
+
 bool TableDraft::makes_snapshot() const {
   const iceberg::FileChanges& files = changes_.files;
   const iceberg::Snapshot* parent = parent_on(*metadata_, changes_.branch);
@@ -220,6 +247,10 @@ std::optional<iceberg::SnapshotRef> find_ref(const iceberg::TableMetadata& metad
 
 const iceberg::Snapshot* parent_on(const iceberg::TableMetadata& metadata, std::string_view branch) {
   return metadata.head(metadata.refs.contains(branch) ? branch : iceberg::kMainBranch);
+}
+
+bool has_only_held_data(const iceberg::TableMetadata& metadata) {
+  return metadata.head() == nullptr && metadata.head(kHeldBranch) != nullptr;
 }
 
 }  // namespace tarn::table

@@ -14,6 +14,9 @@
 
 namespace tarn::table {
 
+/// Where data that a gate refused waits to be looked at.
+constexpr std::string_view kHeldBranch = "held";
+
 /// What a table is, apart from its rows.
 struct TableDefinition {
   std::vector<iceberg::Field> columns;  // their ids are ignored
@@ -34,6 +37,7 @@ struct DraftChanges {
   iceberg::FileChanges files;
   std::optional<Progress> progress;
   bool depends_on_rows = false;
+  bool restores_schema = false;  // a new one is for this snapshot alone
 };
 
 /// One table's part of a commit, made from the table as it was planned on. It does no I/O.
@@ -80,6 +84,11 @@ class TableDraft {
   /// Fails the commit if the rows have changed since the base. Removing files and adding deletes do so by themselves.
   void require_rows_unchanged();
 
+  /// This draft's snapshot alone, as the one snapshot of the branch `held` after `main`. Readers of `main` see no
+  /// change, even to the schema. Nothing if it makes no snapshot, if `held` has the same already, or if its files need
+  /// a layout or a format version that the table lacks, since those are not a branch's own.
+  std::optional<TableDraft> as_held() const;
+
   bool has_changes() const { return !changes_.definition.empty() || makes_snapshot(); }
   bool makes_snapshot() const;
   const DraftChanges& changes() const { return changes_; }
@@ -97,5 +106,8 @@ std::optional<iceberg::SnapshotRef> find_ref(const iceberg::TableMetadata& metad
 
 /// The snapshot that a commit to `branch` follows: its head, or that of `main` if there is no such branch. May be null.
 const iceberg::Snapshot* parent_on(const iceberg::TableMetadata& metadata, std::string_view branch);
+
+/// Whether the table was made for data that a gate refused, and has never published any.
+bool has_only_held_data(const iceberg::TableMetadata& metadata);
 
 }  // namespace tarn::table

@@ -22,6 +22,7 @@ struct ScriptedHttp final : io::Http {
     asked = request;
     return response;
   }
+  io::HttpResponse post(const io::HttpRequest& request, std::string_view /*body*/) override { return get(request); }
 
   io::HttpRequest asked;
   io::HttpResponse response;

@@ -58,8 +58,9 @@ class Project:
             file.write(content.encode())
 
     def configure(self, **settings: Any) -> None:
-        """Writes tarn.yml."""
-        self.write("tarn.yml", _yaml({"name": self.name, **settings}))
+        """Writes tarn.yml. Few rows make a test's batch, so no share of rejected ones holds it, unless a test asks."""
+        defaults = {"max_rejected": "100%", **settings.pop("defaults", {})}
+        self.write("tarn.yml", _yaml({"name": self.name, **settings, "defaults": defaults}))
 
     def table(self, name: str, format: str | None = None, **keys: Any) -> None:
         """Writes tables/NAME.yml, reading landing/NAME unless `source` is given."""

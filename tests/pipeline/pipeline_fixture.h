@@ -26,7 +26,7 @@ inline std::string postgres_event(char op, int64_t lsn, const std::string& row, 
 /// A project with one table, `orders`, that reads Debezium files from landing/ into a lake whose calls can fail.
 struct OrdersProject : TestLake {
   explicit OrdersProject(const std::string& table_keys = "key: [id]\n") {
-    folder.write("tarn.yml", "name: test\n");
+    folder.write("tarn.yml", "name: test\ndefaults: {max_rejected: 100%}\n");
     folder.write("tables/orders.yml", "source: {path: landing, format: debezium}\n" + table_keys);
     config = project::load_project(folder.path(), std::nullopt);
   }
@@ -35,7 +35,7 @@ struct OrdersProject : TestLake {
   void land(const std::string& lines) { folder.write(std::format("landing/{:05}.json", ++files_landed), lines); }
 
   observe::RunReport run(const pipeline::RunScope& scope = {}) {
-    return pipeline::run_pipeline(config, lake, scope, executor, observer);
+    return pipeline::run_pipeline(config, lake, scope, executor, observer, http);
   }
 
   /// The errors of a run's steps, so that a failed expectation shows them.
@@ -78,6 +78,7 @@ struct OrdersProject : TestLake {
   project::Project config;
   ThreadExecutor executor{2};
   observe::RunObserver observer;
+  io::CurlHttp http;
   int files_landed = 0;
 
  private:

@@ -3,6 +3,7 @@
 #include <chrono>
 
 #include "base/calendar.h"
+#include "ingest/replay.h"
 #include "pipeline/pipeline_fixture.h"
 
 namespace tarn::pipeline {
@@ -27,7 +28,10 @@ struct MendedProject : test::OrdersProject {
                  "source: {path: landing, format: debezium}\nkey: [id]\n"
                  "schema: [{name: id, type: long}, {name: v, type: string}]\n");
     config = project::load_project(folder.path(), std::nullopt);
-    EXPECT_EQ(errors_of_run({.repair = ingest::QuarantineRepair()}), "");
+    const auto body = [&](const auto& context, const auto& /*gate*/) {
+      return ingest::repair_quarantine(context, config.tables.front(), {});
+    };
+    EXPECT_EQ(errors_of_run({.repair = pipeline::Repair{.bodies = {{{"bronze", "orders"}, body}}}}), "");
   }
 };
 

@@ -1,0 +1,61 @@
+#include "cli/table_names.h"
+
+#include <algorithm>
+#include <format>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace tarn::cli {
+namespace {
+
+std::string with_layer(const project::Project& project, const std::string& name) {
+  if (name.contains('.')) return name;
+  const auto is_named = [&](const auto& config) { return equal_ignoring_case(config.name, name); };
+  const bool is_model = std::ranges::any_of(project.models, is_named) && std::ranges::none_of(project.tables, is_named);
+  return std::format("{}.{}", is_model ? project::kGold : project::kSilver, name);
+}
+
+Error unknown_name(std::string_view noun, const std::string& name, std::span<const std::string> known) {
+  const auto nearest = nearest_name(name, known);
+  return {ErrorKind::kUsage, std::format("the project has no {} {}", noun, quote_for_message(name)),
+          nearest ? std::format("did you mean `{}`?", *nearest) : "`tarn validate` lists them"};
+}
+
+}  // namespace
+
+catalog::Table find_table(Workspace& workspace, const std::string& name) {
+  try {
+    return catalog::load_named(workspace.lake().catalog, with_layer(workspace.project(), name));
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::kNotFound) throw;
+    throw Error(ErrorKind::kUsage, error.what(), error.hint());
+  }
+}
+
+catalog::TableName find_gated_table(const project::Project& project, const std::string& name) {
+  std::vector<catalog::TableName> tables;
+  for (const auto& config : project.tables) tables.emplace_back(std::string(project::kSilver), config.name);
+  for (const auto& config : project.models) tables.emplace_back(std::string(project::kGold), config.name);
+  std::vector<std::string> known;
+  for (const catalog::TableName& table : tables) {
+    known.push_back(name.contains('.') ? table.full() : table.name);
+    if (equal_ignoring_case(known.back(), name)) return table;
+  }
+  throw unknown_name("silver table or model", name, known);
+}
+
+const project::TableConfig& find_source_table(const project::Project& project, const std::string& name) {
+  std::string bare = name;
+  for (const std::string_view layer : {project::kBronze, project::kSilver, project::kQuarantine}) {
+    if (lower_case(name).starts_with(std::format("{}.", layer))) bare = name.substr(layer.size() + 1);
+  }
+  std::vector<std::string> known;
+  for (const project::TableConfig& config : project.tables) {
+    if (equal_ignoring_case(config.name, bare)) return config;
+    known.push_back(config.name);
+  }
+  throw unknown_name("table", bare, known);
+}
+
+}  // namespace tarn::cli

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+#include "cli/workspace.h"
+
+// What a command's TABLE means. Each throws kUsage, with the nearest name, if it means nothing.
+namespace tarn::cli {
+
+/// Any table of the catalog. A bare name means silver, or else gold.
+catalog::Table find_table(Workspace& workspace, const std::string& name);
+
+/// One of the project's silver tables or models, which need not have been built. A bare name means silver, or else
+/// gold.
+catalog::TableName find_gated_table(const project::Project& project, const std::string& name);
+
+/// One of the project's source tables, by its name alone or in any of its layers.
+const project::TableConfig& find_source_table(const project::Project& project, const std::string& name);
+
+}  // namespace tarn::cli

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "observe/run_context.h"
+
+// `ops.audit`: one row for each repair. It is written first, so no repair goes unrecorded; the row of `ops.runs` with
+// the same run id tells how it ended.
+namespace tarn::observe {
+
+struct AuditEntry {
+  std::string action;  // the command: "publish", "quarantine waive"
+  std::string table;
+  std::string actor;
+  std::string reason;
+  std::map<std::string, std::string> details;  // the command's other arguments
+};
+
+void record_audit(const RunContext& run, const AuditEntry& entry);
+
+}  // namespace tarn::observe

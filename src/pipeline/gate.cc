@@ -1,0 +1,111 @@
+#include "pipeline/gate.h"
+
+#include <algorithm>
+#include <format>
+#include <set>
+
+#include "merge/watermark.h"
+#include "quality/checks.h"
+#include "quality/rejected_rows.h"
+
+namespace tarn::pipeline {
+namespace {
+
+bool has_held_branch(const std::optional<catalog::Table>& loaded) {
+  return loaded && loaded->metadata->head(table::kHeldBranch) != nullptr;
+}
+
+bool is_too_many_rejects(const observe::CheckResult& check) {
+  return check.kind == quality::kRejectedRowsKind && check.holds();
+}
+
+/// The runs that have committed to a table's bronze since silver last merged it, as far as its snapshots remain.
+std::set<std::string> unmerged_runs(catalog::Catalog& catalog, const std::string& name) {
+  std::set<std::string> runs;
+  const auto silver = catalog.load({std::string(project::kSilver), name});
+  const auto bronze = catalog.load({std::string(project::kBronze), name});
+  if (!bronze) return runs;
+  const auto merged = merge::Watermark::from(silver ? table::progress_of(*silver->metadata) : table::Progress());
+  for (const iceberg::Snapshot& snapshot : bronze->metadata->snapshots) {
+    const auto run_id = snapshot.summary.find(observe::kRunIdKey);
+    if (snapshot.sequence_number > merged.sequence_number && run_id != snapshot.summary.end())
+      runs.insert(run_id->second);
+  }
+  return runs;
+}
+
+}  // namespace
+
+StepGate::StepGate(const observe::RunContext& run, const Step& step, bool is_overruled)
+    : run_(run), step_(step), is_overruled_(is_overruled) {}
+
+observe::StepReport StepGate::guard(const StepBody& body) {
+  const auto before = run_.lake.catalog.load(step_.table);
+  observe::StepReport report = body(run_, [this](auto staged) { return admits(staged); });
+  // A batch whose every row was rejected stages nothing.
+  if (!results_) results_ = check_rejects();
+  report.checks.insert_range(report.checks.begin(), *results_);
+
+  if (holds() && !is_overruled_) {
+    report.status = observe::StepStatus::kHeld;
+    explain_hold(report);
+  } else if (report.status == observe::StepStatus::kDone || report.status == observe::StepStatus::kUnchanged) {
+    if (std::ranges::any_of(*results_, is_too_many_rejects)) quality::excuse_rejected_rows(run_, *step_.config);
+    if (has_held_branch(before)) drop_held_branch(*before);
+  }
+  return report;
+}
+
+bool StepGate::admits(std::span<const catalog::Table> staged) {
+  run_.observer.phase_started(step_.table.full(), "checking", 0);
+  results_ = check_rejects();
+  results_->append_range(quality::check_staged(run_, staged));
+  return is_overruled_ || !holds();
+}
+
+std::vector<observe::CheckResult> StepGate::check_rejects() const {
+  std::vector<observe::CheckResult> results;
+  if (step_.config == nullptr) return results;
+  if (auto result = quality::check_rejected_rows(run_, *step_.config)) results.push_back(std::move(*result));
+  return results;
+}
+
+bool StepGate::holds() const { return results_ && std::ranges::any_of(*results_, &observe::CheckResult::holds); }
+
+void StepGate::explain_hold(observe::StepReport& report) const {
+  const std::string name = step_.table.full();
+  if (std::ranges::any_of(*results_, is_too_many_rejects)) {
+    report.next_commands.push_back(std::format("tarn quarantine list {}", step_.table.name));
+  }
+  if (has_held_branch(run_.lake.catalog.load(step_.table))) {
+    report.notes.push_back(
+        std::format("the result is on the branch `{}`, where no reader of `main` sees it", table::kHeldBranch));
+    report.next_commands.push_back(std::format("tarn diff {}", name));
+  }
+  if (step_.config != nullptr) {
+    const auto runs = unmerged_runs(run_.lake.catalog, step_.table.name);
+    if (!runs.empty()) {
+      report.next_commands.push_back(std::format("tarn retract {} {}", step_.table.name,
+                                                 runs.size() == 1 ? "--run " + *runs.begin() : "--file FILE"));
+    }
+  }
+  report.next_commands.push_back(std::format("tarn publish {} --reason WHY", name));
+}
+
+void StepGate::drop_held_branch(const catalog::Table& table) const {
+  std::vector<table::TableDraft> drafts;
+  drafts.emplace_back(table).set_ref(std::string(table::kHeldBranch), std::nullopt);
+  try {
+    table::commit(run_.lake, std::move(drafts));
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::kConflict) throw;  // another run has dropped it, or held newer data
+  }
+}
+
+bool is_held(const observe::RunContext& run, const Step& step) {
+  if (has_held_branch(run.lake.catalog.load(step.table))) return true;
+  const auto rejects = step.config != nullptr ? quality::check_rejected_rows(run, *step.config) : std::nullopt;
+  return rejects && rejects->holds();
+}
+
+}  // namespace tarn::pipeline

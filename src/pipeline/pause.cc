@@ -1,0 +1,45 @@
+#include "pipeline/pause.h"
+
+#include <array>
+#include <format>
+
+namespace tarn::pipeline {
+namespace {
+
+constexpr const char* kPausedProperty = "tarn.paused";
+
+}  // namespace
+
+std::optional<std::string> pause_reason(const iceberg::TableMetadata& metadata) {
+  const auto found = metadata.properties.find(kPausedProperty);
+  return found == metadata.properties.end() ? std::nullopt : std::optional(found->second);
+}
+
+void set_paused(table::TableDraft& draft, const std::optional<std::string>& reason) {
+  if (reason) {
+    draft.set_properties({{kPausedProperty, *reason}});
+  } else {
+    draft.remove_properties(std::array{std::string(kPausedProperty)});
+  }
+}
+
+observe::StepReport set_paused(const observe::RunContext& run, const catalog::TableName& table,
+                               const std::optional<std::string>& reason) {
+  std::vector<table::TableDraft> drafts;
+  table::TableDraft& draft = drafts.emplace_back(catalog::load_named(run.lake.catalog, table.full()));
+  const bool was_paused = pause_reason(draft.metadata()).has_value();
+  set_paused(draft, reason);
+  table::commit(run.lake, std::move(drafts));
+  if (reason) {
+    return {.table = table.full(),
+            .status = observe::StepStatus::kPaused,
+            .next_commands = {std::format("tarn resume {}", table.full())}};
+  }
+  if (!was_paused) return {.table = table.full(), .notes = {"it was not paused"}};
+  return {.table = table.full(),
+          .status = observe::StepStatus::kDone,
+          .notes = {"resumed: the next run catches up"},
+          .next_commands = {"tarn run"}};
+}
+
+}  // namespace tarn::pipeline

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "observe/run_context.h"
+
+// The one check engine. A check that cannot run is a result like any other: none of these throws for it.
+namespace tarn::quality {
+
+/// The project's checks, but for freshness, of those of a commit's tables that gain a snapshot in this run. The
+/// snapshot's parent is what readers have.
+std::vector<observe::CheckResult> check_staged(const observe::RunContext& run, std::span<const catalog::Table> staged);
+
+/// The project's freshness checks of a table as readers have it. They never hold data back.
+std::vector<observe::CheckResult> check_freshness(const observe::RunContext& run, const catalog::TableName& table);
+
+/// These checks, on all rows of a table or view as readers have it.
+std::vector<observe::CheckResult> check_published(const observe::RunContext& run, const catalog::TableName& table,
+                                                  std::span<const project::Check> checks);
+
+/// The other tables that a check reads, which are best brought up to date first.
+std::vector<catalog::TableName> tables_read(const project::Check& check);
+
+}  // namespace tarn::quality
