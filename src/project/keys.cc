@@ -72,6 +72,7 @@ struct Sections {
                     {"write_mode"},
                     {"format_version"},
                     {"target_file_size"},
+                    {"checks"},
                     {"properties"}}};
   Section table{"table",
                 {{"source", &source},

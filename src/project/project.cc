@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "project/check_files.h"
 #include "project/contract_files.h"
 #include "project/keys.h"
 #include "project/lake_layout.h"
@@ -87,6 +88,8 @@ class ProjectLoader {
     }
     read_tables();
     read_models();
+    read_project_checks(listed_checks_, folder_, checks_);
+    project_.checks = checks_.take();
     problems_.throw_if_any();
     project_.warnings = problems_.warnings();
     std::ranges::sort(project_.tables, {}, &TableConfig::name);
@@ -139,6 +142,7 @@ class ProjectLoader {
       TableConfig& table = project_.tables.emplace_back();
       if (has_defaults_) table = read_table(reader_, contracts.complete(file, defaults_, name), defaults_, lake);
       table.name = name;
+      note_checks({std::string(kSilver), name}, file);
       source_places.push_back(file.find("source") != nullptr ? file.find("source")->place : file.place);
     }
     names.keep_history_names_free();
@@ -172,7 +176,8 @@ class ProjectLoader {
                                        "keep them",
                                        what));
     };
-    for (const char* own : {kProjectFile, "tables", "models"}) refuse_if_shared(own, "the project's own files");
+    for (const char* own : {kProjectFile, "tables", "models", "checks"})
+      refuse_if_shared(own, "the project's own files");
     for (const TableConfig& other : project_.tables) {
       if (&other != &table) refuse_if_shared(other.source.path, std::format("files that {} reads", other.file));
     }
@@ -191,6 +196,7 @@ class ProjectLoader {
            .sql = folder_.read_text(path).value_or(""),
            .settings =
                read_model_settings(reader_, yaml ? yaml.mapped() : YamlNode{.kind = YamlNode::Kind::kMap}, defaults_)});
+      note_checks({std::string(kGold), project_.models.back().name}, yaml ? yaml.mapped() : YamlNode());
     }
     for (const auto& [stem, yaml] : yaml_by_stem) {
       problems_.add({yaml.place.file}, std::format("there is no {}.sql for this file to describe", stem.string()));
@@ -210,10 +216,18 @@ class ProjectLoader {
     return by_stem;
   }
 
+  /// Checks are read last, since they may name any table.
+  void note_checks(catalog::TableName table, const YamlNode& file) {
+    const YamlNode* list = file.find("checks") != nullptr ? file.find("checks") : defaults_.find("checks");
+    if (list != nullptr) listed_checks_.push_back({std::move(table), *list});
+  }
+
   Project project_;
   Problems problems_;
   ValueReader reader_{problems_};
   ProjectFolder folder_;
+  CheckSet checks_{project_, problems_};
+  std::vector<ListedChecks> listed_checks_;
   std::optional<YamlNode> imagined_;
   YamlNode defaults_{.kind = YamlNode::Kind::kMap};
   bool has_defaults_ = true;  // false if tarn.yml is unreadable: a table may then seem to lack what it has

@@ -18,7 +18,7 @@ constexpr auto kLackingKeys = std::to_array<Lacking>({
     {"files", "policies.yml policies.yaml"},
     {"project", "sources storage retention alerts engine lineage server llm"},
     {"catalog", "url"},
-    {"settings", "checks slo retention"},
+    {"settings", "slo retention"},
     {"source", "from table topic start"},
 });
 

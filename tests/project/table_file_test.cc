@@ -216,7 +216,6 @@ TEST_F(ProjectFiles, WrongModelFilesAreRefused) {
   for (const auto& [yaml, message] :
        std::vector<Mistake>{{"materialized: view", "not supported by this version"},
                             {"materialized: incremental", "not supported by this version"},
-                            {"checks: []", "not supported by this version"},
                             {"write_mode: merge-on-read", "copy-on-write"},
                             {"source: a", "unknown key `source`"}}) {
     write("models/m.yml", yaml);

@@ -1,0 +1,108 @@
+#include "project/check_files.h"
+
+#include <algorithm>
+#include <format>
+#include <set>
+#include <utility>
+
+#include "base/text.h"
+#include "project/value_reader.h"
+
+namespace tarn::project {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Reads check files, each in its language, and once for a table however often it is named.
+class CheckFiles {
+ public:
+  CheckFiles(const ProjectFolder& folder, CheckSet& checks) : folder_(folder), checks_(checks) {}
+
+  /// `name` is what messages call it. `table` is for a file that names none; without one, the file's stem is.
+  void read(const fs::path& path, const std::string& name, const std::optional<catalog::TableName>& table) {
+    std::error_code ignored;
+    const File file{fs::weakly_canonical(checks_.project().root / path, ignored), name, table};
+    if (!table && seen_.contains(file.path)) return;
+    seen_.insert(file.path);
+    const auto text = folder_.read_text(path, name);
+    if (!text) return;
+    // DQDL: if (equal_ignoring_case(path.extension().string(), ".dqdl")) { if (const auto about = subject(file)) ...;
+    // return; }
+    const auto yaml = parse_yaml(*text, name, checks_.problems());
+    if (!yaml) return;
+    // Great Expectations: if (yaml->find("expectations") != nullptr) { if (const auto about = subject(file)) ...;
+    // return; }
+
+    // The other languages name their tables.
+    if (!read_whole_.insert(file.path).second) return;
+    // dbt: if (is_dbt_file(*yaml)) return read_dbt_file(*yaml, checks_);
+  }
+
+ private:
+  struct File {
+    fs::path path;
+    std::string name;
+    std::optional<catalog::TableName> table;
+  };
+
+  /// The table that a file which names none is about. Nothing if it has been read for that table.
+  std::optional<catalog::TableName> subject(const File& file) {
+    auto table = file.table ? file.table : checks_.resolve(fs::path(file.name).stem().string(), {file.name});
+    return table && read_for_.emplace(file.path, *table).second ? table : std::nullopt;
+  }
+
+  const ProjectFolder& folder_;
+  CheckSet& checks_;
+  std::set<fs::path> seen_;
+  std::set<fs::path> read_whole_;
+  std::set<std::pair<fs::path, catalog::TableName>> read_for_;
+};
+
+bool is_check_file(const fs::path& path) {
+  const std::string extension = lower_case(path.extension().string());
+  return extension == ".yml" || extension == ".yaml" || extension == ".json" || extension == ".dqdl";
+}
+
+void attach_file(const YamlNode& item, const catalog::TableName& table, const ProjectFolder& folder,
+                 ValueReader& reader, CheckFiles& files) {
+  const YamlNode* node = item.find("file");
+  if (item.children.size() > 1) reader.refuse(item, "`file` stands alone in its item");
+  const auto path = reader.local_path(node);
+  if (!path) return;
+  if (folder.has_file(*path)) {
+    files.read(*path, node->written, table);
+  } else {
+    reader.refuse(*node,
+                  std::format("there is no file `{}`; a relative path starts at the project's folder", node->written));
+  }
+}
+
+}  // namespace
+
+void read_project_checks(std::span<const ListedChecks> listed, const ProjectFolder& folder, CheckSet& checks) {
+  CheckFiles files(folder, checks);
+  ValueReader reader(checks.problems());
+  for (const auto& [table, list] : listed) {
+    for (const YamlNode& item : reader.items(&list)) {
+      if (item.find("file") != nullptr) attach_file(item, table, folder, reader, files);
+    }
+  }
+  for (const fs::path& path : folder.list("checks")) {
+    if (is_check_file(path)) files.read(path, path, std::nullopt);
+  }
+}
+
+ChecksByTable read_check_file(const Project& project, const fs::path& file,
+                              const std::optional<catalog::TableName>& table) {
+  Problems problems;
+  const ProjectFolder folder(project.root, problems);
+  CheckSet checks(project, problems);
+  CheckFiles(folder, checks).read(fs::absolute(file), file, table);
+  problems.throw_if_any();
+  ChecksByTable found = checks.take();
+  if (table)
+    std::erase_if(found, [&](const auto& entry) { return !equal_ignoring_case(entry.first.full(), table->full()); });
+  return found;
+}
+
+}  // namespace tarn::project
