@@ -20,8 +20,8 @@ constexpr const char* kFingerprintKey = "model";
 /// One try at bringing a model's table up to date, from the tables as they are now.
 class ModelBuild {
  public:
-  ModelBuild(const observe::RunContext& run, const Model& model, const table::Gate& gate)
-      : run_(run), model_(model), gate_(gate), report_{.table = model.table().full()} {}
+  ModelBuild(const observe::RunContext& run, const Model& model, const table::Gate& gate, Reuse reuse)
+      : run_(run), model_(model), gate_(gate), reuse_(reuse), report_{.table = model.table().full()} {}
 
   observe::StepReport run() && {
     // Before the inputs, so that a build from newer inputs that lands meanwhile is a conflict, and is not overwritten.
@@ -32,7 +32,7 @@ class ModelBuild {
       report_.notes.push_back(std::format("built on every run, since it reads {}", model_.unseen_inputs.front()));
       progress_.emplace("built-by", run_.run_id);  // no two such builds are known to be the same
       rebuild();
-    } else if (existing_ && table::progress_of(*existing_->metadata) == progress_) {
+    } else if (reuse_ == Reuse::kWhatIsCurrent && existing_ && table::progress_of(*existing_->metadata) == progress_) {
       update_properties();
     } else {
       rebuild();
@@ -120,6 +120,7 @@ class ModelBuild {
   const observe::RunContext& run_;
   const Model& model_;
   const table::Gate& gate_;
+  Reuse reuse_;
   observe::StepReport report_;
   std::optional<catalog::Table> existing_;
   std::vector<catalog::Table> inputs_;
@@ -128,10 +129,12 @@ class ModelBuild {
 
 }  // namespace
 
-observe::StepReport build_model(const observe::RunContext& run, const Model& model, const table::Gate& gate) {
+observe::StepReport build_model(const observe::RunContext& run, const Model& model, const table::Gate& gate,
+                                Reuse reuse) {
   observe::StepReport report;
-  with_context(model.config->file,
-               [&] { table::replan_on_conflict(run.lake, [&] { report = ModelBuild(run, model, gate).run(); }); });
+  with_context(model.config->file, [&] {
+    table::replan_on_conflict(run.lake, [&] { report = ModelBuild(run, model, gate, reuse).run(); });
+  });
   return report;
 }
 

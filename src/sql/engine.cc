@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "sql/changed_rows.h"
 #include "sql/duck_error.h"
 #include "sql/iceberg_scan.h"
 #include "sql/lake_database.h"
@@ -84,6 +85,7 @@ Engine::Engine(io::Storage& storage, catalog::Catalog* catalog, EngineOptions op
     state_ = std::make_unique<State>(storage, options);
     duckdb::DatabaseInstance& database = *state_->database.instance;
     register_iceberg_scan(database, storage, options.folder);
+    register_changed_rows(database);
     attach_lake(state_->connection, free_database_name(options.database_name, catalog),
                 {storage, catalog, std::move(options.pinned_tables), TableScan(database)});
   });

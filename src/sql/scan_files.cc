@@ -44,7 +44,8 @@ iceberg::ScanPlan plan_files(ScanSource& source, const std::vector<iceberg::Filt
   if (!filters.empty()) {
     request.filter = {.op = iceberg::FilterOp::kAnd, .children = filters};
   }
-  iceberg::ScanPlan plan = iceberg::plan_scan(source.storage, *source.table.metadata, request);
+  iceberg::ScanPlan plan = source.difference ? source.difference->plan(request)
+                                             : iceberg::plan_scan(source.storage, *source.table.metadata, request);
   for (const iceberg::ScanFile& file : plan.files) {
     require_plain_parquet(file.data.file);
   }

@@ -10,7 +10,7 @@
 #include "iceberg/scan_plan.h"
 #include "sql/table_folder.h"
 #include "sql/table_version.h"
-#include "table/deleted_rows.h"
+#include "table/snapshot_difference.h"
 
 namespace tarn::sql {
 
@@ -19,11 +19,15 @@ struct ScanSource {
   /// With `moved_storage`, the table's files are read through that.
   ScanSource(io::Storage& lake_storage, TableVersion version, std::unique_ptr<MovedStorage> moved_storage = nullptr);
 
+  /// Makes it read only the rows that `other` lacks.
+  void leave_out(const iceberg::Snapshot* other) { difference.emplace(storage, *table.metadata, deleted_rows, other); }
+
   TableVersion table;
   std::unique_ptr<MovedStorage> moved;
   io::Storage& storage;
   std::vector<iceberg::MappedField> name_mapping;
   table::DeletedRows deleted_rows;
+  std::optional<table::SnapshotDifference> difference;
 };
 
 /// The data files that may hold rows which pass some filters. It plans when first asked for a file, so that the

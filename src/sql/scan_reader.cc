@@ -43,6 +43,36 @@ class DeletedRowFilter final : public duckdb::DeleteFilter {
   iceberg::RowSet deleted_;
 };
 
+/// Likewise, where the rows to keep are few.
+class ChosenRowFilter final : public duckdb::DeleteFilter {
+ public:
+  explicit ChosenRowFilter(iceberg::RowSet chosen) : chosen_(std::move(chosen)) {}
+
+  duckdb::idx_t Filter(duckdb::row_t first_row, duckdb::idx_t count, duckdb::SelectionVector& live) override {
+    const auto first = static_cast<uint64_t>(first_row);
+    auto row = chosen_.begin();
+    if (!row.move_equalorlarger(first) || *row >= first + count) return 0;
+    live.Initialize(STANDARD_VECTOR_SIZE);
+    duckdb::idx_t kept = 0;
+    for (const auto end = chosen_.end(); row != end && *row < first + count; ++row)
+      live.set_index(kept++, *row - first);
+    return kept;
+  }
+
+ private:
+  iceberg::RowSet chosen_;
+};
+
+/// Null if every row of the file is read.
+duckdb::unique_ptr<duckdb::DeleteFilter> row_filter_of(ScanSource& source, const iceberg::ScanFile& file) {
+  if (const iceberg::RowSet* chosen = source.difference ? source.difference->rows_of_shared(file) : nullptr) {
+    return duckdb::make_uniq<ChosenRowFilter>(*chosen);
+  }
+  iceberg::RowSet deleted = source.deleted_rows.of(file);
+  if (deleted.isEmpty()) return nullptr;
+  return duckdb::make_uniq<DeletedRowFilter>(std::move(deleted));
+}
+
 /// DuckDB's column mapper asks a reader how to compute virtual columns; this one knows which file is being mapped.
 class FileMapper final : public duckdb::MultiFileReader {
  public:
@@ -119,9 +149,7 @@ duckdb::ReaderInitializeType ScanReader::InitializeReader(
   ColumnDefinitions columns = table_columns;
   FileRequest request = called_by_duck([&] {
     return with_context(table().name, [&] {
-      if (iceberg::RowSet deleted = source_->deleted_rows.of(planned); !deleted.isEmpty()) {
-        reader.deletion_filter = duckdb::make_uniq<DeletedRowFilter>(std::move(deleted));
-      }
+      reader.deletion_filter = row_filter_of(*source_, planned);
       default_to_partition(columns, *table().metadata, *table().schema, planned.data.file);
       return request_of_file(columns, reader.columns, wanted, filters);
     });

@@ -16,6 +16,7 @@ class ScanReader final : public duckdb::MultiFileReader {
       : source_(std::move(source)), catalog_entry_(catalog_entry) {}
 
   const TableVersion& table() const { return source_->table; }
+  const std::shared_ptr<ScanSource>& source() const { return source_; }
   duckdb::TableCatalogEntry* catalog_entry() const { return catalog_entry_; }
 
   duckdb::shared_ptr<duckdb::MultiFileList> CreateFileList(duckdb::ClientContext& context,

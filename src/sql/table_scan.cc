@@ -93,6 +93,11 @@ TableScan::TableScan(duckdb::DatabaseInstance& database)
   refuse_serialization(function_);
 }
 
+std::shared_ptr<ScanSource> TableScan::source_of(const duckdb::TableFunction& function,
+                                                 const duckdb::FunctionData* bound) {
+  return function.get_bind_info == scan_bind_info ? reader_of(*bound).source() : nullptr;
+}
+
 duckdb::unique_ptr<duckdb::FunctionData> TableScan::bind(duckdb::ClientContext& context,
                                                          std::shared_ptr<ScanSource> source,
                                                          duckdb::TableCatalogEntry* catalog_entry) const {

@@ -19,6 +19,10 @@ class TableScan {
   duckdb::unique_ptr<duckdb::FunctionData> bind(duckdb::ClientContext& context, std::shared_ptr<ScanSource> source,
                                                 duckdb::TableCatalogEntry* catalog_entry) const;
 
+  /// What a bound table function reads, or null if it is no such scan.
+  static std::shared_ptr<ScanSource> source_of(const duckdb::TableFunction& function,
+                                               const duckdb::FunctionData* bound);
+
  private:
   duckdb::TableFunction function_;
   duckdb::table_function_bind_t bind_parquet_;
