@@ -9,6 +9,10 @@
 
 #include "iceberg/table_update.h"
 
+namespace tarn::iceberg {
+struct ViewMetadata;
+}
+
 namespace tarn::catalog {
 
 struct TableName {
@@ -30,6 +34,25 @@ struct TableCommit {
   TableName name;
   std::vector<iceberg::TableRequirement> requirements;
   std::vector<iceberg::TableUpdate> updates;
+};
+
+/// A view as it was when loaded. No table has its name.
+struct View {
+  TableName name;
+  std::string metadata_location;
+  std::shared_ptr<const iceberg::ViewMetadata> metadata;
+};
+
+struct TableRename {
+  Table table;  // as it must still be
+  TableName to;
+};
+
+struct ViewCommit {
+  TableName name;
+  std::optional<std::string> base_location;               // of the view's metadata; none if there must be no view yet
+  std::shared_ptr<const iceberg::ViewMetadata> metadata;  // null drops the view
+  std::optional<TableRename> rename;                      // of a table that gives up the name, or takes it over
 };
 
 enum class CommitOutcome {
@@ -58,6 +81,12 @@ class Catalog {
   /// Changes all the tables or none, creating namespaces as needed. Every file that the storage has closed is durable
   /// before the commit is. It throws only where nothing can have landed.
   virtual CommitResult commit(std::span<const TableCommit> commits) = 0;
+
+  /// Sorted. The functions above never see a view.
+  virtual std::vector<TableName> list_views() = 0;
+  virtual std::optional<View> load_view(const TableName& name) = 0;
+  /// All of it or none, as commit() does. The result has no tables.
+  virtual CommitResult commit_view(const ViewCommit& commit) = 0;
 };
 
 /// The table that "namespace.name" means, without regard to case. Throws kNotFound, with the nearest name as a hint.

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "iceberg/view_metadata.h"
 
 namespace tarn::catalog {
 namespace {
@@ -21,7 +22,8 @@ int64_t version_after(std::string_view location) {
   return error == std::errc() && rest != end && *rest == '-' ? int64_t{version} + 1 : 0;
 }
 
-std::string metadata_folder_of(const iceberg::TableMetadata& metadata) {
+template <typename Metadata>
+std::string metadata_folder_of(const Metadata& metadata) {
   const auto without_end_slash = [](const std::string& folder) {
     return folder.substr(0, folder.find_last_not_of('/') + 1);
   };
@@ -41,13 +43,13 @@ class PointerCatalog final : public Catalog {
       : pointers_(std::move(pointers)), storage_(storage), clock_(clock), ids_(ids) {}
 
   std::vector<std::string> list_namespaces() override { return pointers_->list_namespaces(); }
-  std::vector<TableName> list_tables() override { return pointers_->list_tables(); }
+  std::vector<TableName> list_tables() override { return pointers_->list(PointerKind::kTable); }
 
   std::optional<Table> load(const TableName& name) override {
-    const std::optional<std::string> location = pointers_->find(name);
+    const std::optional<std::string> location = pointers_->find(name, PointerKind::kTable);
     if (!location) return std::nullopt;
     if (auto table = recall(name); table && table->metadata_location == *location) return table;
-    Table table{name, *location, read_metadata(name, *location)};
+    Table table{name, *location, read_metadata(name, *location, iceberg::read_table_metadata)};
     remember(table);
     return table;
   }
@@ -68,13 +70,44 @@ class PointerCatalog final : public Catalog {
       if (error.kind() != ErrorKind::kConflict) throw;
       return {.outcome = CommitOutcome::kRefused, .reason = error.what()};
     }
-    return publish(std::move(tables), swaps);
+    CommitResult result = publish(tables, swaps);
+    if (result.outcome == CommitOutcome::kLanded) {
+      for (const Table& table : tables) remember(table);
+      result.tables = std::move(tables);
+    }
+    return result;
+  }
+
+  std::vector<TableName> list_views() override { return pointers_->list(PointerKind::kView); }
+
+  std::optional<View> load_view(const TableName& name) override {
+    const std::optional<std::string> location = pointers_->find(name, PointerKind::kView);
+    if (!location) return std::nullopt;
+    return View{name, *location, read_metadata(name, *location, iceberg::read_view_metadata)};
+  }
+
+  CommitResult commit_view(const ViewCommit& commit) override {
+    std::vector<View> written;
+    std::vector<PointerSwap> swaps = {{commit.name, commit.base_location, std::nullopt, PointerKind::kView}};
+    if (commit.metadata) {
+      const std::string location = next_location(commit.name, *commit.metadata, commit.base_location.value_or(""));
+      written.push_back({commit.name, location, commit.metadata});
+      swaps.front().to = location;
+    }
+    if (commit.rename) {
+      const Table& table = commit.rename->table;
+      swaps.insert(swaps.begin(), {table.name, table.metadata_location, std::nullopt});
+      swaps.push_back({commit.rename->to, std::nullopt, table.metadata_location});
+    }
+    return publish(written, swaps);
   }
 
  private:
-  std::shared_ptr<const iceberg::TableMetadata> read_metadata(const TableName& name, const std::string& location) {
+  template <typename Metadata>
+  std::shared_ptr<const Metadata> read_metadata(const TableName& name, const std::string& location,
+                                                Metadata (*read)(io::Storage&, const std::string&)) {
     try {
-      return std::make_shared<const iceberg::TableMetadata>(iceberg::read_table_metadata(storage_, location));
+      return std::make_shared<const Metadata>(read(storage_, location));
     } catch (Error& error) {
       if (error.kind() == ErrorKind::kNotFound) pointers_->check_not_left_behind(name, location);
       error.add_context(name.full());
@@ -89,33 +122,36 @@ class PointerCatalog final : public Catalog {
           iceberg::apply_updates(base ? base->metadata.get() : nullptr, base_location, commit.requirements,
                                  commit.updates, clock_.now_micros() / 1000));
     });
-    const std::string folder = metadata_folder_of(*metadata);
-    pointers_->check_not_left_behind(commit.name, metadata->location);
-    pointers_->check_not_left_behind(commit.name, folder);
-    return {commit.name, std::format("{}/{:05}-{}.metadata.json", folder, version_after(base_location), ids_.uuid()),
-            std::move(metadata)};
+    std::string location = next_location(commit.name, *metadata, base_location);
+    return {commit.name, std::move(location), std::move(metadata)};
   }
 
-  CommitResult publish(std::vector<Table> tables, std::span<const PointerSwap> swaps) {
+  template <typename Metadata>
+  std::string next_location(const TableName& name, const Metadata& metadata, const std::string& base_location) {
+    const std::string folder = metadata_folder_of(metadata);
+    pointers_->check_not_left_behind(name, metadata.location);
+    pointers_->check_not_left_behind(name, folder);
+    return std::format("{}/{:05}-{}.metadata.json", folder, version_after(base_location), ids_.uuid());
+  }
+
+  /// Writes the metadata files of tables or views, and makes the swaps.
+  template <typename Loaded>
+  CommitResult publish(const std::vector<Loaded>& versions, std::span<const PointerSwap> swaps) {
+    const auto remove_files = [&] {
+      for (const Loaded& version : versions) storage_.remove_quietly(version.metadata_location);
+    };
     CommitResult result;
     try {
-      for (const Table& table : tables) storage_.write_file(table.metadata_location, iceberg::to_json(*table.metadata));
+      for (const Loaded& version : versions)
+        storage_.write_file(version.metadata_location, iceberg::to_json(*version.metadata));
       storage_.sync();
       result = pointers_->swap(swaps);
     } catch (...) {
-      remove_metadata_files(tables);
+      remove_files();
       throw;
     }
-    if (result.outcome == CommitOutcome::kRefused) remove_metadata_files(tables);
-    if (result.outcome == CommitOutcome::kLanded) {
-      for (const Table& table : tables) remember(table);
-      result.tables = std::move(tables);
-    }
+    if (result.outcome == CommitOutcome::kRefused) remove_files();
     return result;
-  }
-
-  void remove_metadata_files(std::span<const Table> tables) {
-    for (const Table& table : tables) storage_.remove_quietly(table.metadata_location);
   }
 
   std::optional<Table> recall(const TableName& name) {

@@ -13,27 +13,32 @@
 
 namespace tarn::catalog {
 
+enum class PointerKind { kTable, kView };
+
 struct PointerSwap {
   TableName name;
-  std::optional<std::string> from;  // none: the table must not exist
-  std::string to;
+  std::optional<std::string> from;  // none: it must not exist
+  std::optional<std::string> to;    // none removes it
+  PointerKind kind = PointerKind::kTable;
 };
 
-/// A database that holds only the location of each table's current metadata file. Safe to call from any thread.
+/// A database that holds only the location of each table's and view's current metadata file. Safe to call from any
+/// thread.
 class PointerStore {
  public:
   virtual ~PointerStore() = default;
 
   /// Sorted.
   virtual std::vector<std::string> list_namespaces() = 0;
-  virtual std::vector<TableName> list_tables() = 0;
+  virtual std::vector<TableName> list(PointerKind kind) = 0;
 
-  virtual std::optional<std::string> find(const TableName& name) = 0;
+  virtual std::optional<std::string> find(const TableName& name, PointerKind kind) = 0;
 
   /// Throws if `location` was left behind when this store was copied or moved, and so belongs to another lake.
   virtual void check_not_left_behind(const TableName& name, const std::string& location) = 0;
 
-  /// Makes all the swaps or none, and leaves the result's tables empty. It throws only where none can have been made.
+  /// Makes all the swaps, in order, or none, and leaves the result's tables empty. It throws only where none can have
+  /// been made.
   virtual CommitResult swap(std::span<const PointerSwap> swaps) = 0;
 };
 

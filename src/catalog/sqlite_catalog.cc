@@ -17,7 +17,8 @@
 namespace tarn::catalog {
 namespace {
 
-// The JDBC catalog's layout V1. V0, which PyIceberg makes, lacks `iceberg_type`; it is used as it is found.
+// The JDBC catalog's layout V1. V0, which PyIceberg makes, lacks `iceberg_type`; it is used as it is found,
+// until the first view needs the column.
 constexpr std::string_view kCreateTables = R"(CREATE TABLE IF NOT EXISTS iceberg_tables (
   catalog_name VARCHAR(255) NOT NULL,
   table_namespace VARCHAR(255) NOT NULL,
@@ -37,6 +38,8 @@ constexpr std::string_view kCreateNamespaces = R"(CREATE TABLE IF NOT EXISTS ice
 /// The start of the namespace properties that hold each folder that the catalog file was in during a commit.
 constexpr std::string_view kFolderProperty = "tarn.catalog-folder.";
 
+std::string_view stored_type(PointerKind kind) { return kind == PointerKind::kView ? "VIEW" : "TABLE"; }
+
 class SqlitePointers final : public PointerStore {
  public:
   SqlitePointers(const std::filesystem::path& file, std::string catalog_name)
@@ -50,19 +53,19 @@ class SqlitePointers final : public PointerStore {
     return {spaces.begin(), spaces.end()};
   }
 
-  std::vector<TableName> list_tables() override {
+  std::vector<TableName> list(PointerKind kind) override {
     const std::scoped_lock lock(mutex_);
     std::vector<TableName> names;
-    for (const auto& row : select("table_namespace, table_name", "iceberg_tables", only_tables(), {catalog_name_})) {
+    for (const auto& row : select("table_namespace, table_name", "iceberg_tables", only(kind), {catalog_name_})) {
       names.push_back({row[0], row[1]});
     }
     std::ranges::sort(names);
     return names;
   }
 
-  std::optional<std::string> find(const TableName& name) override {
+  std::optional<std::string> find(const TableName& name, PointerKind kind) override {
     const std::scoped_lock lock(mutex_);
-    return pointer_of(name);
+    return pointer_of(name, kind);
   }
 
   void check_not_left_behind(const TableName& name, const std::string& location) override {
@@ -121,13 +124,14 @@ class SqlitePointers final : public PointerStore {
 
   bool has_types() { return has_column("iceberg_tables", "iceberg_type"); }
 
-  std::string only_tables() {
-    return std::string("metadata_location <> ''") + (has_types() ? " AND ifnull(iceberg_type, 'TABLE') = 'TABLE'" : "");
+  std::string only(PointerKind kind) {
+    return std::format("metadata_location <> '' AND {} = '{}'",
+                       has_types() ? "ifnull(iceberg_type, 'TABLE')" : "'TABLE'", stored_type(kind));
   }
 
-  std::optional<std::string> pointer_of(const TableName& name) {
+  std::optional<std::string> pointer_of(const TableName& name, PointerKind kind) {
     const auto rows =
-        select("metadata_location", "iceberg_tables", only_tables() + " AND table_namespace = ? AND table_name = ?",
+        select("metadata_location", "iceberg_tables", only(kind) + " AND table_namespace = ? AND table_name = ?",
                {catalog_name_, name.space, name.name});
     return rows.empty() ? std::nullopt : std::optional(rows[0][0]);
   }
@@ -136,10 +140,14 @@ class SqlitePointers final : public PointerStore {
     database_->query(kCreateTables);
     database_->query(kCreateNamespaces);
     for (const PointerSwap& swap : swaps) {
-      if (pointer_of(swap.name) != swap.from) {
+      if (pointer_of(swap.name, swap.kind) != swap.from) {
         return {.outcome = CommitOutcome::kRefused, .reason = swap.name.full() + ": another writer committed first"};
       }
-      swap.from ? move_pointer(swap) : insert_pointer(swap);
+      if (!swap.to) {
+        remove_pointer(swap.name);
+      } else {
+        swap.from ? move_pointer(swap) : insert_pointer(swap);
+      }
       record_namespace(swap.name.space);
     }
     try {
@@ -153,18 +161,27 @@ class SqlitePointers final : public PointerStore {
   void move_pointer(const PointerSwap& swap) {
     database_->update(R"(UPDATE iceberg_tables SET metadata_location = ?, previous_metadata_location = ?
                          WHERE catalog_name = ? AND table_namespace = ? AND table_name = ?)",
-                      {swap.to, *swap.from, catalog_name_, swap.name.space, swap.name.name});
+                      {*swap.to, *swap.from, catalog_name_, swap.name.space, swap.name.name});
+  }
+
+  void remove_pointer(const TableName& name) {
+    database_->update("DELETE FROM iceberg_tables WHERE catalog_name = ? AND table_namespace = ? AND table_name = ?",
+                      {catalog_name_, name.space, name.name});
   }
 
   void insert_pointer(const PointerSwap& swap) {
+    const bool is_view = swap.kind == PointerKind::kView;
+    if (is_view && !has_types()) database_->query("ALTER TABLE iceberg_tables ADD COLUMN iceberg_type VARCHAR(5)");
     const bool typed = has_types();
     const std::string sql = std::format(
         "INSERT OR IGNORE INTO iceberg_tables (catalog_name, table_namespace, table_name, metadata_location{}) "
         "VALUES (?, ?, ?, ?{})",
-        typed ? ", iceberg_type" : "", typed ? ", 'TABLE'" : "");
-    if (database_->update(sql, {catalog_name_, swap.name.space, swap.name.name, swap.to}) == 0) {
-      throw Error(ErrorKind::kProject, std::format("{}: a view in the catalog has this name", swap.name.full()),
-                  "drop the view, or give the table another name");
+        typed ? ", iceberg_type" : "", typed ? std::format(", '{}'", stored_type(swap.kind)) : "");
+    if (database_->update(sql, {catalog_name_, swap.name.space, swap.name.name, *swap.to}) == 0) {
+      throw Error(
+          ErrorKind::kProject,
+          std::format("{}: a {} in the catalog has this name", swap.name.full(), is_view ? "table" : "view"),
+          is_view ? "drop the table, or give the view another name" : "drop the view, or give the table another name");
     }
   }
 

@@ -94,12 +94,14 @@ std::string TableMetadata::metadata_folder() const {
   return folder.starts_with('/') || folder.contains(":/") ? folder : without_end_slashes(location) + "/" + folder;
 }
 
+std::string read_metadata_text(io::Storage& storage, const std::string& location) {
+  std::string bytes = storage.read_file(location);
+  return with_context(location, [&] { return bytes.starts_with("\x1F\x8B") ? avro::gunzip(bytes) : std::move(bytes); });
+}
+
 TableMetadata read_table_metadata(io::Storage& storage, const std::string& location) {
-  const std::string bytes = storage.read_file(location);
-  return with_context(location, [&] {
-    const bool gzipped = bytes.starts_with("\x1F\x8B");
-    return gzipped ? parse_table_metadata(avro::gunzip(bytes)) : parse_table_metadata(bytes);
-  });
+  const std::string text = read_metadata_text(storage, location);
+  return with_context(location, [&] { return parse_table_metadata(text); });
 }
 
 }  // namespace tarn::iceberg

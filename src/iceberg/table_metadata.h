@@ -82,5 +82,7 @@ std::string to_json(const TableMetadata& metadata);
 
 /// Reads a metadata file, gzipped or not. Errors name it.
 TableMetadata read_table_metadata(io::Storage& storage, const std::string& location);
+/// The JSON of a table's or a view's metadata file, plain or gzipped.
+std::string read_metadata_text(io::Storage& storage, const std::string& location);
 
 }  // namespace tarn::iceberg

@@ -12,6 +12,8 @@
 namespace tarn::pipeline {
 namespace {
 
+using catalog::PointerKind;
+
 class RehearsedStorage final : public io::Storage {
  public:
   explicit RehearsedStorage(io::Storage& real) : real_(real) { folder_.create(); }
@@ -63,39 +65,53 @@ class RehearsedPointers final : public catalog::PointerStore {
 
   std::vector<std::string> list_namespaces() override {
     std::set<std::string> spaces(std::from_range, real_.list_namespaces());
-    for (const catalog::TableName& name : list_tables()) spaces.insert(name.space);
+    const std::scoped_lock lock(mutex_);
+    for (const auto& [key, location] : pointers_) {
+      if (location) spaces.insert(key.first.space);
+    }
     return {spaces.begin(), spaces.end()};
   }
 
-  std::vector<catalog::TableName> list_tables() override {
-    std::set<catalog::TableName> names(std::from_range, real_.list_tables());
+  std::vector<catalog::TableName> list(PointerKind kind) override {
+    std::set<catalog::TableName> names(std::from_range,
+                                       kind == PointerKind::kView ? real_.list_views() : real_.list_tables());
     const std::scoped_lock lock(mutex_);
-    for (const auto& [name, location] : pointers_) {
-      if (location) names.insert(name);
+    for (const auto& [key, location] : pointers_) {
+      if (key.second != kind) continue;
+      if (location) {
+        names.insert(key.first);
+      } else {
+        names.erase(key.first);
+      }
     }
     return {names.begin(), names.end()};
   }
 
-  std::optional<std::string> find(const catalog::TableName& name) override {
+  std::optional<std::string> find(const catalog::TableName& name, PointerKind kind) override {
     const std::scoped_lock lock(mutex_);
-    if (!pointers_.contains(name)) {
-      pointers_[name] = real_.load(name).transform([](const auto& table) { return table.metadata_location; });
+    const Key key(name, kind);
+    if (!pointers_.contains(key)) {
+      const auto location = [](const auto& loaded) { return loaded.metadata_location; };
+      pointers_[key] =
+          kind == PointerKind::kView ? real_.load_view(name).transform(location) : real_.load(name).transform(location);
     }
-    return pointers_[name];
+    return pointers_[key];
   }
 
   void check_not_left_behind(const catalog::TableName& /*name*/, const std::string& /*location*/) override {}
 
   catalog::CommitResult swap(std::span<const catalog::PointerSwap> swaps) override {
     const std::scoped_lock lock(mutex_);
-    for (const catalog::PointerSwap& swap : swaps) pointers_[swap.name] = swap.to;
+    for (const catalog::PointerSwap& swap : swaps) pointers_[{swap.name, swap.kind}] = swap.to;
     return {.outcome = catalog::CommitOutcome::kLanded};
   }
 
  private:
+  using Key = std::pair<catalog::TableName, PointerKind>;
+
   catalog::Catalog& real_;
   std::mutex mutex_;
-  std::map<catalog::TableName, std::optional<std::string>> pointers_;  // each as first seen, until it is swapped
+  std::map<Key, std::optional<std::string>> pointers_;  // each as first seen, until it is swapped
 };
 
 }  // namespace

@@ -80,9 +80,21 @@ bool has_field(const iceberg::Type& type, const std::string& path, std::string_v
 
 class SchemaReader {
  public:
-  SchemaReader(ValueReader& reader, TableConfig& table, iceberg::Properties& properties)
-      : reader_(reader), table_(table), properties_(properties) {}
+  SchemaReader(ValueReader& reader, TableConfig& table, iceberg::Properties& properties, bool is_of_model)
+      : reader_(reader), table_(table), properties_(properties), is_of_model_(is_of_model) {}
 
+  void read(const YamlNode* schema) {
+    for (const YamlNode& node : reader_.items(schema)) {
+      if (node.kind == YamlNode::Kind::kMap) {
+        read_entry(node);
+      } else {
+        reader_.refuse_value(node, "a list of columns such as {name: id, type: long}");
+      }
+    }
+    finish();
+  }
+
+ private:
   void read_entry(const YamlNode& node) {
     const std::string name = read_name(node);
     const auto pii = reader_.choice<Pii>(node.find("pii"),
@@ -122,7 +134,6 @@ class SchemaReader {
     for (const auto& [node, path] : nested_rules_) check_nested_rule(*node, path);
   }
 
- private:
   std::string read_name(const YamlNode& column) {
     const YamlNode* node = column.find("name");
     if (node == nullptr) reader_.refuse(column, "a column needs a `name`");
@@ -131,7 +142,8 @@ class SchemaReader {
     const auto& operation = table_.source.operation;
     if (name->empty()) {
       reader_.refuse_value(*node, "a column's name");
-    } else if (is_added_column(*name) && !(operation && equal_ignoring_case(operation->column, *name))) {
+    } else if (!is_of_model_ && is_added_column(*name) &&
+               !(operation && equal_ignoring_case(operation->column, *name))) {
       reader_.refuse(*node, std::format("`{}` is a column that tarn adds; rename it in the source", node->written));
     } else if (!names_.insert(lower_case(*name)).second) {
       reader_.refuse(*node,
@@ -169,6 +181,7 @@ class SchemaReader {
   ValueReader& reader_;
   TableConfig& table_;
   iceberg::Properties& properties_;
+  bool is_of_model_;
   std::set<std::string> names_;  // in lower case
   std::vector<std::pair<const YamlNode*, std::string>> earlier_names_;
   std::vector<std::pair<const YamlNode*, std::string>> nested_rules_;
@@ -177,15 +190,14 @@ class SchemaReader {
 }  // namespace
 
 void read_columns(ValueReader& reader, const YamlNode* schema, TableConfig& table, iceberg::Properties& properties) {
-  SchemaReader entries(reader, table, properties);
-  for (const YamlNode& node : reader.items(schema)) {
-    if (node.kind == YamlNode::Kind::kMap) {
-      entries.read_entry(node);
-    } else {
-      reader.refuse_value(node, "a list of columns such as {name: id, type: long}");
-    }
-  }
-  entries.finish();
+  SchemaReader(reader, table, properties, false).read(schema);
+}
+
+std::vector<ColumnConfig> read_model_columns(ValueReader& reader, const YamlNode* schema,
+                                             iceberg::Properties& properties) {
+  TableConfig table;
+  SchemaReader(reader, table, properties, true).read(schema);
+  return std::move(table.columns);
 }
 
 const ColumnConfig* find_column(std::span<const ColumnConfig> columns, std::string_view name) {

@@ -87,7 +87,20 @@ struct Sections {
                  {"require_classification"}},
                 &settings};
   Section table_file{"table file", {{"name"}}, &table};
-  Section model_file{"model file", {{"materialized"}}, &settings};
+  Section model_column{"model column",
+                       {{"name"}, {"type"}, {"required"}, {"description"}, {"tags"}, {"constraints", &constraints}}};
+  Section model_file{"model file", {{"materialized"}, {"key"}, {"schema", &model_column}}, &settings};
+  Section exposure{"exposure",
+                   {{"name"},
+                    {"label"},
+                    {"type"},
+                    {"maturity"},
+                    {"owner"},
+                    {"url"},
+                    {"description"},
+                    {"depends_on"},
+                    {"tags"},
+                    {"meta"}}};
 
   Section zones{"warehouse", {{"bronze"}, {"silver"}, {"gold"}}};
   Section catalog{"catalog", {{"type"}, {"path"}}};
@@ -98,6 +111,7 @@ struct Sections {
                    {"warehouse", &zones},
                    {"catalog", &catalog},
                    {"defaults", &table},
+                   {"exposures", &exposure},
                    {"memory_limit"},
                    {"token_key", &token_key}}};
   Section environments{.name = "environments", .each_value = &project};
@@ -119,6 +133,7 @@ const Section::Key* find_key(const Section& section, std::string_view name) {
 std::optional<std::string> meant_key(const Section& section, const std::string& key,
                                      const std::vector<std::string>& known) {
   if (section.name == "source" && key.ends_with("_format") && key.contains("time")) return "date_format";
+  if (section.name == "model file" && key == "unique_key") return "key";
   if (find_key(section, "source") != nullptr) {
     if (key.starts_with("operation") || key.starts_with("op_")) return "source.operation";
     if (key.starts_with("primary_key") || key == "unique_key") return "key";

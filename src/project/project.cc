@@ -6,9 +6,13 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "project/check_files.h"
+#include "project/contract_checks.h"
 #include "project/contract_files.h"
+#include "project/declared_names.h"
+#include "project/exposures.h"
 #include "project/keys.h"
 #include "project/lake_layout.h"
+#include "project/model_file.h"
 #include "project/new_table.h"
 #include "project/project_folder.h"
 #include "project/table_file.h"
@@ -23,54 +27,6 @@ namespace fs = std::filesystem;
 
 constexpr int64_t kLeastMemoryBytes = 64 * kMiB;
 
-bool is_yaml_file(const fs::path& file) {
-  const std::string extension = lower_case(file.extension().string());
-  return extension == ".yml" || extension == ".yaml";
-}
-
-/// The names of the tables, or of the models. Case does not tell them apart, since it does not in SQL.
-class Names {
- public:
-  Names(std::string_view noun, Problems& problems) : noun_(noun), problems_(problems) {}
-
-  void add(std::string_view name, const std::string& written, const Place& place) {
-    const auto [first, is_new] = declared_.try_emplace(lower_case(name), written, place);
-    if (is_new) return;
-    problems_.add(place,
-                  std::format("the {} `{}` is already declared in {}", noun_, written, first->second.place.file));
-  }
-
-  std::string add_stem_of(const fs::path& file) {
-    std::string name = file.stem();
-    if (is_identifier(name)) {
-      add(name, name, {file});
-    } else {
-      problems_.add({file}, std::format("a {} is named after its file, and needs {}", noun_, kIdentifierRule));
-    }
-    return name;
-  }
-
-  void keep_history_names_free() {
-    for (const auto& [name, owner] : declared_) {
-      if (const auto clash = declared_.find(name + "_history"); clash != declared_.end()) {
-        problems_.add(clash->second.place,
-                      std::format("the name `{}` is kept for the history of `{}` ({}); choose another",
-                                  clash->second.written, owner.written, owner.place.file));
-      }
-    }
-  }
-
- private:
-  struct Declared {
-    std::string written;
-    Place place;
-  };
-
-  std::string_view noun_;
-  Problems& problems_;
-  std::map<std::string, Declared> declared_;
-};
-
 class ProjectLoader {
  public:
   explicit ProjectLoader(const fs::path& root) : project_{.root = root}, folder_(root, problems_) {}
@@ -80,14 +36,17 @@ class ProjectLoader {
 
   Project load(const std::optional<std::string>& environment) {
     refuse_unsupported_files();
+    YamlNode settings;
     if (const auto file = folder_.read_yaml(kProjectFile)) {
       check_project_keys(*file, problems_);
-      read_project_settings(with_environment(*file, environment));
+      settings = with_environment(*file, environment);
+      read_project_settings(settings);
     } else {
       has_defaults_ = false;
     }
     read_tables();
-    read_models();
+    read_model_files();
+    read_exposures(settings.find("exposures"), project_, problems_);
     read_project_checks(listed_checks_, folder_, checks_);
     project_.checks = checks_.take();
     problems_.throw_if_any();
@@ -133,7 +92,7 @@ class ProjectLoader {
 
   void read_tables() {
     const LakePaths lake(project_);
-    Names names("table", problems_);
+    DeclaredNames names("table", problems_);
     ContractFiles contracts(folder_, problems_);
     std::vector<Place> source_places;
     for (const YamlNode& file : read_table_files()) {
@@ -159,7 +118,7 @@ class ProjectLoader {
     return files;
   }
 
-  std::string read_table_name(const YamlNode& file, Names& names) {
+  std::string read_table_name(const YamlNode& file, DeclaredNames& names) {
     const YamlNode* node = file.find("name");
     if (node == nullptr) return names.add_stem_of(file.place.file);
     const auto name = reader_.identifier(node);
@@ -183,37 +142,12 @@ class ProjectLoader {
     }
   }
 
-  void read_models() {
-    const std::vector<fs::path> paths = folder_.list("models");
-    std::map<fs::path, YamlNode> yaml_by_stem = read_model_yaml(paths);
-    Names names("model", problems_);
-    for (const fs::path& path : paths) {
-      if (!equal_ignoring_case(path.extension().string(), ".sql")) continue;
-      const auto yaml = yaml_by_stem.extract(path.parent_path() / path.stem());
-      project_.models.push_back(
-          {.name = names.add_stem_of(path),
-           .file = path,
-           .sql = folder_.read_text(path).value_or(""),
-           .settings =
-               read_model_settings(reader_, yaml ? yaml.mapped() : YamlNode{.kind = YamlNode::Kind::kMap}, defaults_)});
-      note_checks({std::string(kGold), project_.models.back().name}, yaml ? yaml.mapped() : YamlNode());
+  void read_model_files() {
+    const std::vector<YamlNode> keys = read_models(folder_, defaults_, project_, problems_);
+    for (size_t i = 0; i < keys.size(); ++i) {
+      note_checks({std::string(kGold), project_.models[i].name}, keys[i]);
+      add_contract_checks(project_.models[i], keys[i].find("schema"), checks_);
     }
-    for (const auto& [stem, yaml] : yaml_by_stem) {
-      problems_.add({yaml.place.file}, std::format("there is no {}.sql for this file to describe", stem.string()));
-    }
-  }
-
-  std::map<fs::path, YamlNode> read_model_yaml(const std::vector<fs::path>& paths) {
-    std::map<fs::path, YamlNode> by_stem;
-    for (const fs::path& path : paths) {
-      const auto file = is_yaml_file(path) ? folder_.read_yaml(path) : std::nullopt;
-      if (!file) continue;
-      check_model_keys(*file, problems_);
-      if (const auto [first, is_new] = by_stem.emplace(path.parent_path() / path.stem(), *file); !is_new) {
-        problems_.add({path}, std::format("{} already describes this model; keep one", first->second.place.file));
-      }
-    }
-    return by_stem;
   }
 
   /// Checks are read last, since they may name any table.

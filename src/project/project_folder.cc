@@ -16,6 +16,11 @@ constexpr int64_t kMaxProjectFileBytes = 16 * kMiB;
 
 }  // namespace
 
+bool is_yaml_file(const std::filesystem::path& file) {
+  const std::string extension = lower_case(file.extension().string());
+  return extension == ".yml" || extension == ".yaml";
+}
+
 std::vector<std::filesystem::path> ProjectFolder::list(const std::string& folder) const {
   std::vector<std::filesystem::path> files;
   std::error_code error;

@@ -9,6 +9,8 @@
 
 namespace tarn::project {
 
+bool is_yaml_file(const std::filesystem::path& file);
+
 /// A project's files on disk, by paths relative to it. What cannot be read is a problem, and gives nothing.
 class ProjectFolder {
  public:

@@ -106,17 +106,4 @@ TableConfig read_table(ValueReader& reader, const YamlNode& file, const YamlNode
   return table;
 }
 
-TableSettings read_model_settings(ValueReader& reader, const YamlNode& file, const YamlNode& defaults) {
-  YamlNode shared = defaults;
-  std::erase_if(shared.children, [](const YamlNode& entry) {
-    return entry.key == "partition_by" || entry.key == "sort_by" || entry.key == "write_mode";
-  });
-  reader.expect_word(file.find("materialized"), "table");
-  TableSettings settings = read_settings(reader, merge_nodes(std::move(shared), file), {}, WriteMode::kCopyOnWrite);
-  if (settings.write_mode != WriteMode::kCopyOnWrite) {
-    reader.refuse(*file.find("write_mode"), "a model is written whole, so its `write_mode` is copy-on-write");
-  }
-  return settings;
-}
-
 }  // namespace tarn::project

@@ -9,7 +9,4 @@ namespace tarn::project {
 /// A table file laid over the project's `defaults`. The caller gives it its name.
 TableConfig read_table(ValueReader& reader, const YamlNode& file, const YamlNode& defaults, const LakePaths& lake);
 
-/// A model's YAML file, which may be an empty map, laid over those of the project's `defaults` that apply to models.
-TableSettings read_model_settings(ValueReader& reader, const YamlNode& file, const YamlNode& defaults);
-
 }  // namespace tarn::project

@@ -25,7 +25,6 @@ constexpr auto kLackingKeys = std::to_array<Lacking>({
 constexpr auto kLackingValues = std::to_array<Lacking>({
     {"type", "postgres rest glue"},
     {"format", "avro"},
-    {"materialized", "incremental view"},
 });
 
 bool is_lacking(std::span<const Lacking> list, std::string_view scope, std::string_view word) {

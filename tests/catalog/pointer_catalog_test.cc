@@ -12,8 +12,8 @@ using PointerCatalogs = CatalogFixture;
 /// Holds no table, and never learns what became of a swap.
 struct SilentStore final : PointerStore {
   std::vector<std::string> list_namespaces() override { return {}; }
-  std::vector<TableName> list_tables() override { return {}; }
-  std::optional<std::string> find(const TableName&) override { return std::nullopt; }
+  std::vector<TableName> list(PointerKind) override { return {}; }
+  std::optional<std::string> find(const TableName&, PointerKind) override { return std::nullopt; }
   void check_not_left_behind(const TableName&, const std::string&) override {}
   CommitResult swap(std::span<const PointerSwap>) override { return {.outcome = CommitOutcome::kUnknown}; }
 };

@@ -214,8 +214,10 @@ TEST_F(ProjectFiles, ModelsTakeTheDefaultsThatApply) {
 TEST_F(ProjectFiles, WrongModelFilesAreRefused) {
   write("models/m.sql", "SELECT 1");
   for (const auto& [yaml, message] :
-       std::vector<Mistake>{{"materialized: view", "not supported by this version"},
-                            {"materialized: incremental", "not supported by this version"},
+       std::vector<Mistake>{{"materialized: ephemeral", "table, incremental or view"},
+                            {"{materialized: view, sort_by: n}", "`sort_by` is for a model that stores rows"},
+                            {"key: n", "`key` is for `materialized: incremental`"},
+                            {"schema: [{name: n, pii: drop}]", "unknown key `pii`"},
                             {"write_mode: merge-on-read", "copy-on-write"},
                             {"source: a", "unknown key `source`"}}) {
     write("models/m.yml", yaml);

@@ -71,6 +71,22 @@ class FaultyCatalog final : public catalog::Catalog {
     return failure ? unknown() : std::move(result);
   }
 
+  std::vector<catalog::TableName> list_views() override {
+    return faults_.pass("list_views", [&] { return inner_.list_views(); });
+  }
+
+  std::optional<catalog::View> load_view(const catalog::TableName& name) override {
+    return faults_.pass("load_view " + name.full(), [&] { return inner_.load_view(name); });
+  }
+
+  catalog::CommitResult commit_view(const catalog::ViewCommit& commit) override {
+    const std::string call = "commit_view " + commit.name.full();
+    const std::optional<When> failure = faults_.enter(call);
+    if (failure == When::kBeforeEffect) throw Faults::injected(call);
+    catalog::CommitResult result = inner_.commit_view(commit);
+    return failure ? unknown() : std::move(result);
+  }
+
  private:
   using Commits = std::span<const catalog::TableCommit>;
   using Handler = std::function<catalog::CommitResult(Commits)>;

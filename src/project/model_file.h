@@ -1,0 +1,16 @@
+#pragma once
+
+#include <vector>
+
+#include "project/project.h"
+#include "project/project_folder.h"
+
+namespace tarn::project {
+
+/// Adds the files of models/ to the project, whose tables must have been read. Of `defaults`, those that apply to
+/// models are taken. Gives each model's keys, in the order of `project.models`: its YAML file and config() laid over
+/// those defaults.
+std::vector<YamlNode> read_models(const ProjectFolder& folder, const YamlNode& defaults, Project& project,
+                                  Problems& problems);
+
+}  // namespace tarn::project
