@@ -48,6 +48,8 @@ struct Project {
   std::vector<ModelConfig> models;                          // by name
   std::map<catalog::TableName, std::vector<Check>> checks;  // the project's own tables are spelled as they are declared
   std::vector<Exposure> exposures;
+  /// The table behind each `source(SOURCE, TABLE)` that a dbt file declares, by those names in lower case.
+  std::map<catalog::TableName, catalog::TableName> dbt_sources;
   Signals signals;
   std::vector<std::string> warnings;  // each with its file and line
 
