@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "decode/layer_schema.h"
-#include "decode/merge_progress.h"
 
 namespace tarn::merge {
 namespace {
@@ -16,25 +15,25 @@ std::string text_in(const table::Progress& progress, std::string_view key) {
 
 Watermark Watermark::from(const table::Progress& progress) {
   return {.bronze_uuid = text_in(progress, "bronze-uuid"),
-          .sequence_number = table::progress_count(progress, decode::kMergedSequenceProgress),
-          .events = table::progress_count(progress, decode::kMergedEventsProgress),
+          .sequence_number = table::progress_count(progress, "bronze-sequence-number"),
+          .events = table::progress_count(progress, "bronze-events"),
           .reads = table::progress_count(progress, decode::kMergedReadsProgress),
           .last_run = text_in(progress, "bronze-last-run"),
           .generation = table::progress_count(progress, "bronze-generation"),
           .key = text_in(progress, "key"),
-          .floor = text_in(progress, decode::kFloorProgress),
+          .floor = text_in(progress, "floor"),
           .last_snapshot = text_in(progress, "last-snapshot")};
 }
 
 table::Progress Watermark::to_progress() const {
   table::Progress progress = {{"bronze-uuid", bronze_uuid},
-                              {std::string(decode::kMergedSequenceProgress), std::to_string(sequence_number)},
-                              {std::string(decode::kMergedEventsProgress), std::to_string(events)},
+                              {"bronze-sequence-number", std::to_string(sequence_number)},
+                              {"bronze-events", std::to_string(events)},
                               {std::string(decode::kMergedReadsProgress), std::to_string(reads)},
                               {"bronze-last-run", last_run},
                               {"bronze-generation", generation > 0 ? std::to_string(generation) : ""},
                               {"key", key},
-                              {std::string(decode::kFloorProgress), floor},
+                              {"floor", floor},
                               {"last-snapshot", last_snapshot}};
   std::erase_if(progress, [](const auto& entry) { return entry.second.empty(); });
   return progress;

@@ -4,11 +4,9 @@
 #include <format>
 #include <ranges>
 #include <set>
-#include <utility>
 
 #include "base/error.h"
 #include "base/text.h"
-#include "pipeline/step_order.h"
 
 namespace tarn::pipeline {
 namespace {
@@ -81,7 +79,7 @@ std::vector<Step> select_steps(const project::Project& project, const std::vecto
     return (!scope.select.empty() && !selected.contains(step.table)) ||
            (scope.stage && step.table.space != *scope.stage);
   });
-  return order_for_checks(project, std::move(steps));
+  return steps;
 }
 
 }  // namespace tarn::pipeline
