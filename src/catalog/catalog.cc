@@ -33,6 +33,12 @@ Table load_named(Catalog& catalog, std::string_view full_name) {
   if (found != tables.end()) {
     if (auto table = catalog.load(*found)) return std::move(*table);
   }
+  for (const TableName& view : catalog.list_views()) {
+    if (!equal_ignoring_case(view.full(), full_name)) continue;
+    throw Error(ErrorKind::kNotFound,
+                std::format("`{}` is a view, which has no rows or snapshots of its own", view.full()),
+                "name one of the tables that it reads");
+  }
   throw Error(ErrorKind::kNotFound, std::format("there is no table `{}`", full_name),
               hint_for_missing(full_name, tables));
 }

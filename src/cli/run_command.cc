@@ -1,10 +1,6 @@
 #include "cli/run_command.h"
 
-#include <pwd.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <cstdlib>
 #include <nlohmann/json.hpp>
 #include <print>
 
@@ -27,13 +23,6 @@ void print_outcome(const observe::RunReport& report, bool is_plan) {
   const double seconds = static_cast<double>(report.finished_micros - report.started_micros) / kMicrosPerSecond;
   std::println("Run {} {} in {:.2f} s{}.", report.run_id, report.failed() ? "failed" : "finished", seconds,
                report.status() == "held" ? ", and held data back" : "");
-}
-
-/// Who is at the terminal: TARN_ACTOR, as a scheduler may set it, or else the system's user.
-std::string current_actor() {
-  if (const char* named = std::getenv("TARN_ACTOR")) return named;
-  const passwd* user = ::getpwuid(::getuid());
-  return user != nullptr ? user->pw_name : std::format("uid {}", ::getuid());
 }
 
 int run_and_report(Workspace& workspace, const pipeline::RunScope& scope, bool json) {
@@ -73,7 +62,7 @@ int conclude(const observe::RunReport& report) {
 
 int run_repair(Workspace& workspace, const RepairOptions& options, const std::string& selector,
                pipeline::Repair repair) {
-  repair.audit.actor = current_actor();
+  repair.audit.actor = observe::current_actor();
   repair.audit.reason = options.reason;
   return run_and_report(workspace, {.select = {selector}, .repair = std::move(repair), .is_plan = options.dry_run},
                         options.json);

@@ -8,6 +8,8 @@
 
 #include "model/fingerprint.h"
 #include "model/gold_draft.h"
+#include "model/kept_table.h"
+#include "model/view_inputs.h"
 #include "sql/engine.h"
 #include "table/data_writer.h"
 #include "table/declared_properties.h"
@@ -131,11 +133,15 @@ class ModelBuild {
 
 observe::StepReport build_model(const observe::RunContext& run, const Model& model, const table::Gate& gate,
                                 Reuse reuse) {
-  observe::StepReport report;
-  with_context(model.config->file, [&] {
-    table::replan_on_conflict(run.lake, [&] { report = ModelBuild(run, model, gate, reuse).run(); });
+  return build_in_place_of_view(run, model.table(), [&](const observe::RunContext& writing) {
+    observe::StepReport report;
+    with_context(model.config->file, [&] {
+      table::replan_on_conflict(writing.lake, [&] {
+        report = ModelBuild(writing, through_views(run.lake.catalog, model), gate, reuse).run();
+      });
+    });
+    return report;
   });
-  return report;
 }
 
 }  // namespace tarn::model

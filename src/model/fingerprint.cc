@@ -6,6 +6,8 @@
 #include <format>
 #include <utility>
 
+#include "iceberg/view_metadata.h"
+
 namespace tarn::model {
 namespace {
 
@@ -42,7 +44,18 @@ std::string fingerprint(const Model& model, std::span<const catalog::Table> inpu
   for (const catalog::Table& input : inputs) {
     text += describe_input(input, std::ranges::contains(model.travelled_inputs, input.name));
   }
+  for (const catalog::View& view : model.views) {
+    text += std::format("view {} version {}\n", view.metadata->uuid, view.metadata->current_version_id);
+  }
+  for (const project::ColumnConfig& column : model.config->columns) {
+    text += std::format("column {:?} {} {} {:?}\n", column.name, to_string(column.type), column.required,
+                        column.description);
+  }
   text += "sql " + model.config->sql;
+  return hash_of_text(text);
+}
+
+std::string hash_of_text(std::string_view text) {
   const XXH128_hash_t hash = XXH3_128bits(text.data(), text.size());
   return std::format("{:016x}{:016x}", hash.high64, hash.low64);
 }

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "model/contract.h"
 #include "table/arrow_types.h"
 #include "table/declared_properties.h"
 
@@ -32,6 +33,7 @@ void reshape(table::TableDraft& draft, const table::TableDefinition& definition)
   const iceberg::Schema schema =
       iceberg::replace_schema(draft.metadata().schema(), definition.columns, draft.metadata().last_column_id);
   if (!layout_fits(draft.metadata(), schema)) draft.set_layout({}, {});
+  if (schema.fields != draft.metadata().schema().fields) draft.remove_all_files();  // so a column may become required
   draft.set_schema(schema);
   draft.set_layout(definition.partition_by, definition.sort_by);
   draft.set_format_version(definition.format_version);
@@ -42,7 +44,7 @@ void reshape(table::TableDraft& draft, const table::TableDefinition& definition)
 table::TableDraft draft_for_result(const observe::RunContext& run, const Model& model,
                                    const std::optional<catalog::Table>& existing, const arrow::Schema& result) {
   const project::TableSettings& settings = model.config->settings;
-  const table::TableDefinition definition{.columns = table::from_arrow(result),
+  const table::TableDefinition definition{.columns = apply_contract(run, model, table::from_arrow(result)),
                                           .partition_by = settings.partition_by,
                                           .sort_by = settings.sort_by,
                                           .format_version = settings.format_version};

@@ -26,6 +26,7 @@ std::vector<TableName> known_tables(const project::Project& project, catalog::Ca
   }
   tables.push_back({std::string(project::kOps), "runs"});
   tables.append_range(catalog.list_tables());
+  tables.append_range(catalog.list_views());
   return tables;
 }
 

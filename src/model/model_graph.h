@@ -10,9 +10,11 @@ namespace tarn::model {
 
 struct Model {
   const project::ModelConfig* config = nullptr;
-  std::vector<catalog::TableName> inputs;  // the tables that its SQL reads, spelled as the project or catalog does
+  std::vector<catalog::TableName>
+      inputs;  // the tables and views that its SQL reads, spelled as the project or catalog does
   std::vector<catalog::TableName> travelled_inputs;  // those of them that it reads with an AT clause
   std::vector<std::string> unseen_inputs;            // files and table functions, whose changes cannot be seen
+  std::vector<catalog::View> views;                  // only from through_views()
 
   catalog::TableName table() const { return {std::string(project::kGold), config->name}; }
 };

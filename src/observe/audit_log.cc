@@ -1,8 +1,20 @@
 #include "observe/audit_log.h"
 
+#include <pwd.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <format>
+
 #include "observe/ops_rows.h"
 
 namespace tarn::observe {
+
+std::string current_actor() {
+  if (const char* named = std::getenv("TARN_ACTOR")) return named;
+  const passwd* user = ::getpwuid(::getuid());
+  return user != nullptr ? user->pw_name : std::format("uid {}", ::getuid());
+}
 
 void record_audit(const RunContext& run, const AuditEntry& entry) {
   using Json = nlohmann::ordered_json;

@@ -17,6 +17,9 @@ struct AuditEntry {
   std::map<std::string, std::string> details;  // the command's other arguments
 };
 
+/// Who is at the terminal: TARN_ACTOR, as a scheduler may set it, or else the system's user.
+std::string current_actor();
+
 void record_audit(const RunContext& run, const AuditEntry& entry);
 
 }  // namespace tarn::observe

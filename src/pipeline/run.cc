@@ -8,10 +8,12 @@
 #include "ingest/ingest.h"
 #include "merge/merge.h"
 #include "model/build_model.h"
+#include "pipeline/breaking_changes.h"
 #include "pipeline/gate.h"
 #include "pipeline/pause.h"
 #include "pipeline/rehearsal.h"
 #include "pipeline/run_record.h"
+#include "pipeline/view_step.h"
 #include "quality/checks.h"
 
 namespace tarn::pipeline {
@@ -31,7 +33,8 @@ StepBody usual_body(const Step& step) {
 /// Takes the steps of one run in turn.
 class StepRunner {
  public:
-  StepRunner(const observe::RunContext& run, const std::optional<Repair>& repair) : run_(run), repair_(repair) {}
+  StepRunner(const observe::RunContext& run, const RunScope& scope)
+      : run_(run), repair_(scope.repair), is_partial_(!scope.select.empty()) {}
 
   StepReport run(const Step& step) {
     const int64_t started = run_.lake.clock.now_micros();
@@ -43,6 +46,7 @@ class StepRunner {
       report.error = current_error();
     }
     if (report.status == StepStatus::kFailed || report.status == StepStatus::kHeld) stale_.insert(step.table);
+    if (is_view(step) && !std::ranges::all_of(report.checks, &observe::CheckResult::passed)) stale_.insert(step.table);
     report.checks.append_range(quality::check_freshness(run_, step.table));
     report.seconds = static_cast<double>(run_.lake.clock.now_micros() - started) / kMicrosPerSecond;
     return report;
@@ -56,7 +60,9 @@ class StepRunner {
     if (step.table.space == project::kBronze) return body(run_, {});
     if (auto report = skip_for_stale_input(step)) return std::move(*report);
     if (auto report = repairing == nullptr ? skip_for_pause(step) : std::nullopt) return std::move(*report);
-    return StepGate(run_, step, repair_ && repair_->overruled == step.table).guard(body);
+    if (is_view(step)) return run_view_step(run_, *step.model);
+    if (auto report = skip_for_unchecked_view(step)) return std::move(*report);
+    return StepGate(run_, step, repair_ && repair_->overruled == step.table).guard(watch_for_breaks(step, body));
   }
 
   /// Models only: silver still takes what did reach bronze.
@@ -67,6 +73,17 @@ class StepRunner {
     return StepReport{.table = step.table.full(),
                       .status = StepStatus::kSkipped,
                       .notes = {std::format("{} is not up to date", stale->full())}};
+  }
+
+  /// A whole run has checked each view before it comes to what reads it.
+  std::optional<StepReport> skip_for_unchecked_view(const Step& step) {
+    const auto view = is_partial_ && step.model != nullptr ? unchecked_view_under(run_, *step.model) : std::nullopt;
+    if (!view) return std::nullopt;
+    stale_.insert(step.table);
+    return StepReport{.table = step.table.full(),
+                      .status = StepStatus::kSkipped,
+                      .notes = {std::format("the rows of {} have not passed its checks", view->full())},
+                      .next_commands = {std::format("tarn run --select {}+", view->full())}};
   }
 
   std::optional<StepReport> skip_for_pause(const Step& step) const {
@@ -82,6 +99,7 @@ class StepRunner {
 
   const observe::RunContext& run_;
   const std::optional<Repair>& repair_;
+  bool is_partial_;
   std::set<catalog::TableName> stale_;  // failed, held, or skipped because of either
 };
 
@@ -124,7 +142,7 @@ observe::RunReport run_pipeline(const project::Project& project, const table::La
     report.command = scope.repair->audit.action;
   }
 
-  StepRunner runner(run, scope.repair);
+  StepRunner runner(run, scope);
   for (const Step& step : steps) {
     report.steps.push_back(runner.run(step));
     if (step.table.space == project::kSilver) drop_repeated_notes(report.steps, step.inputs.front());

@@ -4,9 +4,11 @@
 #include <array>
 #include <format>
 #include <map>
+#include <ranges>
 #include <utility>
 
 #include "base/text.h"
+#include "iceberg/json.h"
 #include "project/columns.h"
 #include "project/declared_names.h"
 #include "project/keys.h"
@@ -84,6 +86,10 @@ void read_model_keys(ValueReader& reader, const YamlNode& keys, ModelConfig& mod
   model.columns = read_model_columns(reader, keys.find("schema"), column_properties);
   model.settings = read_settings(reader, keys, model.columns, WriteMode::kCopyOnWrite);
   model.settings.properties.merge(column_properties);
+  if (!model.columns.empty()) {
+    const auto names = model.columns | std::views::transform(&ColumnConfig::name) | std::ranges::to<std::vector>();
+    model.settings.properties[kContractProperty] = iceberg::dump_json(names);
+  }
   if (is_view) {
     std::erase_if(model.settings.properties, [](const auto& entry) { return entry.first.starts_with("write."); });
   } else if (model.settings.write_mode != WriteMode::kCopyOnWrite) {

@@ -7,6 +7,9 @@
 
 namespace tarn::project {
 
+/// The property that lists the names in a model's `schema`, as a JSON array.
+constexpr const char* kContractProperty = "tarn.contract";
+
 /// Adds the files of models/ to the project, whose tables must have been read. Of `defaults`, those that apply to
 /// models are taken. Gives each model's keys, in the order of `project.models`: its YAML file and config() laid over
 /// those defaults.

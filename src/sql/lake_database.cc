@@ -67,7 +67,12 @@ class LakeNamespace final : public duckdb::SchemaCatalogEntry {
   }
 
   void Scan(ClientContext& context, CatalogType kind, const std::function<void(CatalogEntry&)>& visit) override {
-    for (const std::string& table : names_of(kind, context)) {
+    // DuckDB keeps tables and views in one set: it asks for tables to get both, and for views to get those.
+    if (kind != CatalogType::TABLE_ENTRY && kind != CatalogType::VIEW_ENTRY) {
+      return;
+    }
+    const auto only = kind == CatalogType::VIEW_ENTRY ? std::optional(kind) : std::nullopt;
+    for (const std::string& table : LakeView::of(context, catalog).names_in(name, only)) {
       visit(LakeView::of(context, catalog).entry(*this, table, nullptr));
     }
   }
@@ -91,8 +96,9 @@ class LakeNamespace final : public duckdb::SchemaCatalogEntry {
 
  private:
   std::vector<std::string> names_of(CatalogType kind, ClientContext& context) {
-    return kind == CatalogType::TABLE_ENTRY ? LakeView::of(context, catalog).tables_in(name)
-                                            : std::vector<std::string>{};
+    return kind == CatalogType::TABLE_ENTRY || kind == CatalogType::VIEW_ENTRY
+               ? LakeView::of(context, catalog).names_in(name)
+               : std::vector<std::string>{};
   }
 };
 

@@ -14,6 +14,7 @@
 #include "sql/duck_error.h"
 #include "sql/duck_types.h"
 #include "sql/metadata_columns.h"
+#include "sql/view_entry.h"
 
 namespace tarn::sql {
 namespace {
@@ -89,20 +90,24 @@ LakeView& LakeView::of(duckdb::ClientContext& client, duckdb::Catalog& database)
 
 const std::vector<std::string>& LakeView::namespaces() { return listing().namespaces; }
 
-std::vector<std::string> LakeView::tables_in(const std::string& space) {
+std::vector<std::string> LakeView::names_in(const std::string& space, std::optional<duckdb::CatalogType> kind) {
   std::vector<std::string> names;
-  for (const catalog::TableName& table : listing().tables) {
-    if (table.space == space) {
-      names.push_back(table.name);
+  for (const auto& [name, own_kind] : listing().kinds) {
+    if (name.space == space && kind.value_or(own_kind) == own_kind) {
+      names.push_back(name.name);
     }
   }
   return names;
 }
 
-duckdb::TableCatalogEntry& LakeView::entry(duckdb::SchemaCatalogEntry& space, const std::string& name,
-                                           const duckdb::BoundAtClause* at) {
-  return called_by_duck([&]() -> duckdb::TableCatalogEntry& {
+duckdb::CatalogEntry& LakeView::entry(duckdb::SchemaCatalogEntry& space, const std::string& name,
+                                      const duckdb::BoundAtClause* at) {
+  const bool is_view = listing().kinds.at({space.name, name}) == duckdb::CatalogType::VIEW_ENTRY;
+  return called_by_duck([&]() -> duckdb::CatalogEntry& {
     const std::scoped_lock lock(mutex_);
+    if (is_view) {  // DuckDB hands `at` on to the tables under it
+      return view_entry(space, {space.name, name});
+    }
     const catalog::Table& table = load({space.name, name});
     TableVersion version = TableVersion::current(table.name.full(), table.metadata);
     if (at != nullptr) {
@@ -122,18 +127,23 @@ const LakeView::Listing& LakeView::listing() {
     return *listing_;
   }
   std::set<std::string> spaces{DEFAULT_SCHEMA};
-  std::set<catalog::TableName> tables;
+  std::map<catalog::TableName, duckdb::CatalogType> kinds;
   if (source_.catalog != nullptr) {
     spaces.insert_range(called_by_duck([&] { return source_.catalog->list_namespaces(); }));
-    tables.insert_range(called_by_duck([&] { return source_.catalog->list_tables(); }));
+    for (const catalog::TableName& view : called_by_duck([&] { return source_.catalog->list_views(); })) {
+      kinds[view] = duckdb::CatalogType::VIEW_ENTRY;
+    }
+    for (const catalog::TableName& table : called_by_duck([&] { return source_.catalog->list_tables(); })) {
+      kinds[table] = duckdb::CatalogType::TABLE_ENTRY;
+    }
   }
   for (const catalog::Table& pinned : source_.pinned_tables) {
-    tables.insert(pinned.name);
+    kinds[pinned.name] = duckdb::CatalogType::TABLE_ENTRY;
   }
-  for (const catalog::TableName& table : tables) {
-    spaces.insert(table.space);
+  for (const auto& [name, kind] : kinds) {
+    spaces.insert(name.space);
   }
-  listing_ = Listing{{spaces.begin(), spaces.end()}, {tables.begin(), tables.end()}};
+  listing_ = Listing{{spaces.begin(), spaces.end()}, std::move(kinds)};
   return *listing_;
 }
 
@@ -150,6 +160,18 @@ const catalog::Table& LakeView::load(const catalog::TableName& name) {
     tables_.emplace(name, std::move(*loaded));
   }
   return tables_.at(name);
+}
+
+duckdb::CatalogEntry& LakeView::view_entry(duckdb::SchemaCatalogEntry& space, const catalog::TableName& name) {
+  auto& entry = view_entries_[name];
+  if (!entry) {
+    const std::optional<catalog::View> view = source_.catalog->load_view(name);
+    if (!view) {
+      throw Error(ErrorKind::kNotFound, std::format("{} has just been dropped", name.full()));
+    }
+    entry = with_context(name.full(), [&] { return make_view_entry(space, *view); });
+  }
+  return *entry;
 }
 
 }  // namespace tarn::sql

@@ -36,27 +36,30 @@ class LakeView final : public duckdb::Transaction {
 
   /// With those that hold no table, and DuckDB's default one.
   const std::vector<std::string>& namespaces();
-  std::vector<std::string> tables_in(const std::string& space);
+  /// Its tables and views, or just those of one kind. A pinned table hides a view of its name.
+  std::vector<std::string> names_in(const std::string& space, std::optional<duckdb::CatalogType> kind = {});
 
-  /// One of tables_in(), now or at a point in its history. The entry lives as long as the view.
-  duckdb::TableCatalogEntry& entry(duckdb::SchemaCatalogEntry& space, const std::string& name,
-                                   const duckdb::BoundAtClause* at);
+  /// One of names_in(), now or at a point in its history. The entry lives as long as this does.
+  duckdb::CatalogEntry& entry(duckdb::SchemaCatalogEntry& space, const std::string& name,
+                              const duckdb::BoundAtClause* at);
 
  private:
   struct Listing {
     std::vector<std::string> namespaces;
-    std::vector<catalog::TableName> tables;
+    std::map<catalog::TableName, duckdb::CatalogType> kinds;  // of the tables and views
   };
   using EntryKey = std::tuple<catalog::TableName, const iceberg::Snapshot*, const iceberg::Schema*>;
 
   const Listing& listing();
   const catalog::Table& load(const catalog::TableName& name);
+  duckdb::CatalogEntry& view_entry(duckdb::SchemaCatalogEntry& space, const catalog::TableName& name);
 
   const LakeSource& source_;
   std::mutex mutex_;  // catalog functions run on DuckDB's threads
   std::optional<Listing> listing_;
   std::map<catalog::TableName, catalog::Table> tables_;
   std::map<EntryKey, std::unique_ptr<duckdb::TableCatalogEntry>> entries_;
+  std::map<catalog::TableName, std::unique_ptr<duckdb::CatalogEntry>> view_entries_;
 };
 
 }  // namespace tarn::sql

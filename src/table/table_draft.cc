@@ -125,7 +125,11 @@ void TableDraft::set_schema(const iceberg::Schema& schema) {
   const iceberg::Schema& current = metadata_->schema();
   if (schema.fields == current.fields && schema.identifier_field_ids == current.identifier_field_ids) return;
   with_context(name_.full(), [&] {
-    iceberg::check_evolution(current, schema, metadata_->last_column_id, metadata_->format_version);
+    iceberg::Schema checked = schema;
+    if (changes_.files.remove_all) {  // no row stays that could lack a value
+      for (iceberg::Field& column : checked.fields) column.required = false;
+    }
+    iceberg::check_evolution(current, checked, metadata_->last_column_id, metadata_->format_version);
     check_lineage_names(schema, metadata_->format_version);
   });
   redefine({iceberg::AddSchema{schema}, iceberg::SetCurrentSchema{}});

@@ -1,0 +1,93 @@
+#include "model/kept_table.h"
+
+#include <format>
+#include <utility>
+#include <vector>
+
+#include "model/view_commit.h"
+
+namespace tarn::model {
+namespace {
+
+catalog::TableName kept_name(const catalog::TableName& name) {
+  return {std::string(project::kState), name.name + "_as_table"};
+}
+
+/// A catalog in which one kept table answers to the name that it will have.
+class KeptTableCatalog final : public catalog::Catalog {
+ public:
+  KeptTableCatalog(catalog::Catalog& real, catalog::TableName name) : real_(real), name_(std::move(name)) {}
+
+  std::vector<std::string> list_namespaces() override { return real_.list_namespaces(); }
+  std::vector<catalog::TableName> list_tables() override { return real_.list_tables(); }
+  std::vector<catalog::TableName> list_views() override { return real_.list_views(); }
+  std::optional<catalog::View> load_view(const catalog::TableName& name) override { return real_.load_view(name); }
+  catalog::CommitResult commit_view(const catalog::ViewCommit& commit) override { return real_.commit_view(commit); }
+
+  std::optional<catalog::Table> load(const catalog::TableName& name) override {
+    std::optional<catalog::Table> table = real_.load(stored_name(name));
+    if (table) table->name = name;
+    return table;
+  }
+
+  catalog::CommitResult commit(std::span<const catalog::TableCommit> commits) override {
+    std::vector<catalog::TableCommit> renamed(commits.begin(), commits.end());
+    for (catalog::TableCommit& commit : renamed) commit.name = stored_name(commit.name);
+    catalog::CommitResult result = real_.commit(renamed);
+    for (size_t i = 0; i < result.tables.size(); ++i) result.tables[i].name = commits[i].name;
+    return result;
+  }
+
+ private:
+  catalog::TableName stored_name(const catalog::TableName& name) const {
+    return name == name_ ? kept_name(name) : name;
+  }
+
+  catalog::Catalog& real_;
+  catalog::TableName name_;
+};
+
+void replace_view(const table::Lake& lake, const catalog::TableName& name) {
+  table::replan_on_conflict(lake, [&] {
+    const auto view = lake.catalog.load_view(name);
+    const auto kept = lake.catalog.load(kept_name(name));
+    if (view && kept) commit_view(lake, name, view, std::nullopt, catalog::TableRename{*kept, name});
+  });
+}
+
+}  // namespace
+
+std::optional<catalog::TableRename> keep_table_aside(catalog::Catalog& catalog, const catalog::TableName& name) {
+  auto table = catalog.load(name);
+  if (!table) return std::nullopt;
+  catalog::TableName kept = kept_name(name);
+  // Runs that overlapped while it last became a table may have left one.
+  for (int number = 2; catalog.load(kept); ++number) kept.name = std::format("{}_{}", kept_name(name).name, number);
+  return catalog::TableRename{std::move(*table), std::move(kept)};
+}
+
+observe::StepReport build_in_place_of_view(
+    const observe::RunContext& run, const catalog::TableName& name,
+    const std::function<observe::StepReport(const observe::RunContext&)>& build) {
+  if (!run.lake.catalog.load_view(name)) return build(run);
+  KeptTableCatalog catalog(run.lake.catalog, name);
+  observe::StepReport report = build({.project = run.project,
+                                      .lake = {run.lake.storage, catalog, run.lake.clock, run.lake.ids},
+                                      .executor = run.executor,
+                                      .observer = run.observer,
+                                      .run_id = run.run_id,
+                                      .started_micros = run.started_micros,
+                                      .is_rehearsal = run.is_rehearsal,
+                                      .allows_breaking_changes = run.allows_breaking_changes});
+  if (report.status == observe::StepStatus::kDone || report.status == observe::StepStatus::kUnchanged) {
+    replace_view(run.lake, name);
+    report.status = observe::StepStatus::kDone;
+    report.notes.emplace_back("it is now a table, in place of the view");
+  } else if (report.status == observe::StepStatus::kHeld) {
+    report.notes.push_back(std::format("it stays a view until its checks pass; the result is on the branch `{}` of {}",
+                                       table::kHeldBranch, kept_name(name).full()));
+  }
+  return report;
+}
+
+}  // namespace tarn::model
