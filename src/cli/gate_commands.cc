@@ -5,6 +5,7 @@
 #include "cli/run_command.h"
 #include "cli/table_names.h"
 #include "pipeline/pause.h"
+#include "pipeline/rebuild.h"
 
 namespace tarn::cli {
 namespace {
@@ -37,12 +38,14 @@ int publish_command(const GlobalOptions& global, const RepairOptions& options) {
   }
   Workspace workspace(global);
   const catalog::TableName table = find_gated_table(workspace.project(), options.table);
-  if (const auto loaded = workspace.lake().catalog.load(table); loaded && pipeline::pause_reason(*loaded->metadata)) {
+  const auto loaded = workspace.lake().catalog.load(table);
+  if (loaded && pipeline::pause_reason(*loaded->metadata)) {
     throw Error(ErrorKind::kUsage, std::format("{} is paused", table.full()),
                 std::format("type `tarn resume {}` first", table.full()));
   }
-  return run_repair(workspace, options, table.full() + "+",
-                    {.audit = {.action = "publish", .table = table.full()}, .overruled = table});
+  pipeline::Repair repair{.audit = {.action = "publish", .table = table.full()}, .overruled = table};
+  if (loaded && pipeline::holds_a_rebuild(*loaded)) repair.bodies.emplace(table, pipeline::rebuilding(table, std::nullopt));
+  return run_repair(workspace, options, table.full() + "+", std::move(repair));
 }
 
 }  // namespace tarn::cli

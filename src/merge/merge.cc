@@ -1,8 +1,5 @@
 #include "merge/merge.h"
 
-#include <arrow/array.h>
-#include <arrow/record_batch.h>
-
 #include <algorithm>
 #include <format>
 #include <optional>
@@ -14,6 +11,7 @@
 #include "merge/key_merge.h"
 #include "merge/replay.h"
 #include "merge/row_copy.h"
+#include "merge/row_search.h"
 #include "merge/silver_definition.h"
 #include "merge/silver_drafts.h"
 #include "merge/watermark.h"
@@ -24,35 +22,20 @@ namespace {
 
 /// Without a key there is nothing for a delete or a truncate to find, so silver has every event that brings a row.
 RowMarks events_with_rows(const observe::RunContext& run, const FileSet& changes) {
-  RowMarks marks(changes.rows());
-  const iceberg::Schema projection = changes.columns_named(std::array{std::string(project::kOpColumn)});
-  const auto slices = changes.slices();
-  run.executor.run(slices.size(), [&](size_t task) {
-    const FileSlice& slice = slices[task];
-    const iceberg::RowSet deleted = changes.deleted_rows(slice.file);
-    const auto mark = [&](const table::Batch& batch, int64_t first_row) {
-      const auto& operations = static_cast<const arrow::StringArray&>(*batch->columns()[0]);
-      for (int64_t row = 0; row < operations.length(); ++row) {
-        const std::string_view operation = operations.GetView(row);
-        if (!operation.starts_with(static_cast<char>(decode::Operation::kDelete)) &&
-            !operation.starts_with(static_cast<char>(decode::Operation::kTruncate)) &&
-            !deleted.contains(static_cast<uint64_t>(first_row + row))) {
-          marks.mark(changes.first_ordinal(slice.file) + first_row + row);
-        }
-      }
-    };
-    changes.for_each_row_group(slice,
-                               [&](table::FileReader& file, size_t group) { file.read(group, projection, mark); });
+  return find_rows(run.executor, changes, std::array{std::string(project::kOpColumn)}, [](auto cells, int64_t row) {
+    const std::string_view operation = cells[0].bytes(row);
+    return !operation.starts_with(static_cast<char>(decode::Operation::kDelete)) &&
+           !operation.starts_with(static_cast<char>(decode::Operation::kTruncate));
   });
-  return marks;
 }
 
 /// One attempt at the step, on the tables as they are when it starts.
 class MergeAttempt {
  public:
-  MergeAttempt(const observe::RunContext& run, const project::TableConfig& config)
+  MergeAttempt(const observe::RunContext& run, const project::TableConfig& config, const std::optional<Rebuild>& rebuild)
       : run_(run),
         config_(config),
+        rebuild_(rebuild),
         loaded_(run.lake.catalog, config),
         watermark_(Watermark::from(loaded_.silver ? table::progress_of(*loaded_.silver->metadata) : table::Progress())),
         written_(run.lake.storage),
@@ -61,16 +44,19 @@ class MergeAttempt {
   observe::StepReport run(const table::Gate& gate) {
     if (!loaded_.bronze) return report_;
     check_key();
-    Backlog backlog = plan_backlog(run_.lake.storage, bronze(), watermark_);
-    if (backlog.is_new_generation) watermark_ = {};
+    Backlog backlog = plan_backlog(run_.lake.storage, bronze(), watermark_, rebuild_);
+    const bool starts_anew = !backlog.why_anew.empty();
+    if (starts_anew) watermark_ = {};
     const FileSet changes(run_.lake.storage, bronze(), std::move(backlog.plan));
     if (!has_its_columns(changes)) return report_;
 
-    const bool has_changes = changes.rows() > 0 || backlog.is_new_generation;
+    const bool has_changes = changes.rows() > 0 || starts_anew;
     if (may_need_replay()) survey_ = survey_changes(run_.executor, changes);
     watermark_.last_snapshot = std::max(watermark_.last_snapshot, survey_.last_snapshot);
-    drafts_.emplace(run_, config_, loaded_, watermark_, survey_.unchanged_columns, has_changes);
+    drafts_.emplace(run_, config_, loaded_, watermark_, survey_.unchanged_columns, has_changes, starts_anew);
     report_.notes = drafts_->notes();
+    if (starts_anew) report_.notes.push_back(std::format("built again, as {}", backlog.why_anew));
+    if (rebuild_) drafts_->silver().annotate(std::string(kRebuiltKey), "true");
     if (has_changes || drafts_->builds_history()) merge(changes, backlog.is_everything);
     if (has_changes) watermark_ = watermark_.advanced_to(bronze());
     watermark_.key = key_signature(config_);
@@ -82,8 +68,10 @@ class MergeAttempt {
   const iceberg::TableMetadata& bronze() const { return *loaded_.bronze->metadata; }
   bool carries_cells() const { return bronze().schema().find(project::kUnchangedColumn) != nullptr; }
 
+  bool redoes_hours() const { return rebuild_ && !watermark_.is_at_start(); }
+
   bool may_need_replay() const {
-    return config_.merges_by_key() && (config_.history || carries_cells() || config_.settings.format_version >= 3 ||
+    return config_.merges_by_key() && (redoes_hours() || config_.history || carries_cells() || config_.settings.format_version >= 3 ||
                                        config_.source.format == project::SourceFormat::kDebezium);
   }
 
@@ -124,7 +112,7 @@ class MergeAttempt {
   /// Whether more than each key's last change is known to count.
   bool needs_replay() {
     const bool keeps_row_ids = config_.settings.format_version >= 3 && has_stored_rows(drafts_->silver());
-    return config_.history || keeps_row_ids || !survey_.unchanged_columns.empty() || links_.key_count() > 0 ||
+    return redoes_hours() || config_.history || keeps_row_ids || !survey_.unchanged_columns.empty() || links_.key_count() > 0 ||
            (carries_cells() && !survey_.truncates.empty());
   }
 
@@ -144,7 +132,7 @@ class MergeAttempt {
 
   void replay(const FileSet& changes, bool is_everything) {
     const Replay replay(run_, {config_, changes, survey_, links_, watermark_, is_everything, drafts_->silver(),
-                               drafts_->tombstones(), drafts_->history(), drafts_->builds_history()});
+                               drafts_->tombstones(), drafts_->history(), drafts_->builds_history(), redoes_hours()});
     std::vector<RowSelection> rows;
     std::vector<RowSelection> tombstones;
     KeyCounts counts;
@@ -202,7 +190,7 @@ class MergeAttempt {
                               "an incremental snapshot");
     }
     if (counts.late > 0) {
-      report_.notes.push_back(format_count(counts.late, "key") + " replayed from bronze, for late or repeated changes");
+      report_.notes.push_back(format_count(counts.late, "key") + " replayed from bronze" + (redoes_hours() ? "" : ", for late or repeated changes"));
     }
     if (counts.unfilled_cells > 0) {
       report_.notes.push_back(format_count(counts.unfilled_cells, "unchanged cell") +
@@ -211,10 +199,24 @@ class MergeAttempt {
   }
 
   void append(const FileSet& changes, bool is_everything) {
-    if (is_everything) drafts_->silver().remove_all_files();
+    if (is_everything) {
+      drafts_->silver().remove_all_files();
+    } else if (redoes_hours()) {
+      remove_hours(*rebuild_->hours);
+    }
     const RowMarks rows = events_with_rows(run_, changes);
     copy_rows(run_, {{changes, rows}}, drafts_->silver(), written_);
     report_.rows_written = rows.count();
+  }
+
+  void remove_hours(HourRange hours) {
+    table::TableDraft& silver = drafts_->silver();
+    const FileSet stored = stored_files(run_.lake.storage, silver, hours.filter_for(silver.metadata().schema()));
+    const auto is_within = [&](std::span<const table::Cells> cells, int64_t row) {
+      return !cells[0].is_null(row) && hours.contains(cells[0].as<int64_t>(row));
+    };
+    const RowMarks rows = find_rows(run_.executor, stored, std::array{std::string(project::kIngestHourColumn)}, is_within);
+    replace_rows(silver, {stored, rows}, {});
   }
 
   observe::StepReport commit(const table::Gate& gate) {
@@ -230,6 +232,7 @@ class MergeAttempt {
 
   const observe::RunContext& run_;
   const project::TableConfig& config_;
+  std::optional<Rebuild> rebuild_;
   LoadedTables loaded_;
   Watermark watermark_;
   ChangeSurvey survey_;  // of the backlog, where it may need a replay
@@ -242,9 +245,9 @@ class MergeAttempt {
 }  // namespace
 
 observe::StepReport merge_table(const observe::RunContext& run, const project::TableConfig& config,
-                                const table::Gate& gate) {
+                                const table::Gate& gate, const std::optional<Rebuild>& rebuild) {
   observe::StepReport report;
-  table::replan_on_conflict(run.lake, [&] { report = MergeAttempt(run, config).run(gate); });
+  table::replan_on_conflict(run.lake, [&] { report = MergeAttempt(run, config, rebuild).run(gate); });
   return report;
 }
 

@@ -85,6 +85,7 @@ void Replay::replay_new_changes() {
   scan_stored(pass, changed_keys, true);
   const bool needs_every_change = input_.history != nullptr || carries_;
   pass.decide([&](std::span<Entry* const> steps) {
+    if (input_.redoes_keys && std::ranges::any_of(steps, &Entry::is_change)) return true;
     return (needs_every_change && is_late(steps)) || needs_earlier_steps(steps, input_.merged.last_snapshot);
   });
 }
@@ -110,7 +111,7 @@ void Replay::replay_bronze(ReplayPass* earlier) {
              .kind = EntryKind::kUpsert,
              .range = bronze_links_.key_count() > 0 ? iceberg::Filter() : key_range_in(metadata.schema()),
              .only_keys = late_keys,
-             .merged_sequence_number = input_.is_everything ? -1 : input_.merged.sequence_number});
+             .merged_sequence_number = input_.is_everything || input_.redoes_keys ? -1 : input_.merged.sequence_number});
   scan_stored(pass, late_keys, false);
   pass.decide();
 }

@@ -30,9 +30,9 @@ LoadedTables::LoadedTables(catalog::Catalog& catalog, const project::TableConfig
 
 SilverDrafts::SilverDrafts(const observe::RunContext& run, const project::TableConfig& config,
                            const LoadedTables& loaded, const Watermark& merged,
-                           const std::set<std::string>& unchanged_columns, bool has_changes)
+                           const std::set<std::string>& unchanged_columns, bool has_changes, bool starts_anew)
     : run_(run), config_(config), loaded_(loaded), merged_(merged) {
-  draft_silver(unchanged_columns);
+  draft_silver(unchanged_columns, starts_anew);
   if (!config.merges_by_key()) return;
   if (config.history && !merged.is_at_start()) {
     const std::string wanted = signature_of(config.history->track);
@@ -55,7 +55,7 @@ void SilverDrafts::set_progress(const Watermark& merged) {
   history()->set_progress(std::move(progress));
 }
 
-void SilverDrafts::draft_silver(const std::set<std::string>& unchanged_columns) {
+void SilverDrafts::draft_silver(const std::set<std::string>& unchanged_columns, bool starts_anew) {
   table::TableDefinition definition = silver_definition(config_, loaded_.bronze->metadata->schema());
   for (iceberg::Field& column : definition.columns) {
     if (unchanged_columns.contains(column.name) && !std::ranges::contains(definition.identifier_columns, column.name)) {
@@ -64,9 +64,8 @@ void SilverDrafts::draft_silver(const std::set<std::string>& unchanged_columns) 
   }
   drafts_.push_back(run_.draft(loaded_.silver_name, loaded_.silver, definition));
   const bool was_rewritten = Watermark().advanced_to(*loaded_.bronze->metadata).generation > 0;
-  if (loaded_.silver && was_rewritten && merged_.is_at_start()) {
+  if (loaded_.silver && (starts_anew || (was_rewritten && merged_.is_at_start()))) {
     start_over(silver(), definition);
-    notes_.emplace_back("built again, as bronze was rewritten");
   } else {
     notes_ = evolve(silver(), definition);
   }
@@ -85,8 +84,12 @@ void SilverDrafts::draft_tombstones() {
 }
 
 void SilverDrafts::draft_history() {
-  if (loaded_.history && loaded_.history->metadata->head() != nullptr &&
-      Watermark::from(table::progress_of(*loaded_.history->metadata)).bronze_uuid != loaded_.bronze->metadata->uuid) {
+  const auto source_of = [](const std::optional<catalog::Table>& table) {
+    return table ? Watermark::from(table::progress_of(*table->metadata)).bronze_uuid : "";
+  };
+  const std::string source = source_of(loaded_.history);
+  if (loaded_.history && loaded_.history->metadata->head() != nullptr && source != loaded_.bronze->metadata->uuid &&
+      (source.empty() || source != source_of(loaded_.silver))) {
     throw Error(ErrorKind::kInvalidData,
                 std::format("{} exists, and was not built from this table's bronze", loaded_.history_name.full()),
                 "rename or drop it, and the next run builds the history from bronze");

@@ -25,10 +25,10 @@ struct LoadedTables {
 /// project's. Those whose rows cannot be gone on from are emptied.
 class SilverDrafts {
  public:
-  /// `merged` is at its start if silver is to be built anew. `unchanged_columns` may turn out null, so they become
+  /// `merged` is at its start if silver `starts_anew`. `unchanged_columns` may turn out null, so they become
   /// optional. The first three arguments must outlive it.
   SilverDrafts(const observe::RunContext& run, const project::TableConfig& config, const LoadedTables& loaded,
-               const Watermark& merged, const std::set<std::string>& unchanged_columns, bool has_changes);
+               const Watermark& merged, const std::set<std::string>& unchanged_columns, bool has_changes, bool starts_anew);
 
   table::TableDraft& silver() { return drafts_[0]; }
   /// For a table with a key, if there are changes or history is built.
@@ -46,7 +46,7 @@ class SilverDrafts {
   std::vector<table::TableDraft> take() && { return std::move(drafts_); }
 
  private:
-  void draft_silver(const std::set<std::string>& unchanged_columns);
+  void draft_silver(const std::set<std::string>& unchanged_columns, bool starts_anew);
   void draft_tombstones();
   void draft_history();
   bool is_history_in_step() const;

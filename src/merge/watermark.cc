@@ -1,5 +1,7 @@
 #include "merge/watermark.h"
 
+#include <format>
+
 #include "base/error.h"
 #include "decode/layer_schema.h"
 
@@ -11,6 +13,52 @@ std::string text_in(const table::Progress& progress, std::string_view key) {
   return found == progress.end() ? "" : found->second;
 }
 
+/// Bronze's progress counts its retractions, and has for each, from 1, the lowest sequence number that it touched.
+constexpr std::string_view kRetractionsProgress = "retractions";
+
+std::string retraction_key(int64_t number) { return std::format("retraction-{}", number); }
+
+Backlog start_anew(io::Storage& storage, const iceberg::TableMetadata& bronze, std::string_view why) {
+  return {.plan = iceberg::plan_scan(storage, bronze, {.snapshot = bronze.head()}), .why_anew = why};
+}
+
+/// Bronze's files of these hours, and those of `backlog`, in their order of arrival.
+iceberg::ScanPlan with_hours(io::Storage& storage, const iceberg::TableMetadata& bronze, const Watermark& merged,
+                             HourRange hours, iceberg::ScanPlan backlog) {
+  iceberg::ScanPlan plan =
+      iceberg::plan_scan(storage, bronze, {.snapshot = bronze.head(), .filter = hours.filter_for(bronze.schema())});
+  std::erase_if(plan.files, [&](const auto& file) { return file.data.sequence_number > merged.sequence_number; });
+  plan.files.append_range(backlog.files);
+  return plan;
+}
+
+Backlog plan_unmerged(io::Storage& storage, const iceberg::TableMetadata& bronze, const Watermark& merged) {
+  constexpr std::string_view kRetracted = "some of its input was retracted";
+  const Watermark head = merged.advanced_to(bronze);
+  if (!merged.is_at_start() && merged.bronze_uuid != head.bronze_uuid) {
+    throw Error(ErrorKind::kInvalidData, "its bronze table has been replaced by another",
+                "`tarn rebuild` builds it from the new bronze");
+  }
+  const bool has_retractions = !merged.is_at_start() && head.retractions > merged.retractions;
+  if (merged.has_retracted_events(bronze)) return start_anew(storage, bronze, kRetracted);
+  if (head.events < merged.events && !has_retractions) {
+    throw Error(ErrorKind::kInvalidData, "it holds events that bronze has lost in a rollback",
+                "roll it back as far, or have `tarn rebuild` build it from what bronze has");
+  }
+  if (!merged.is_at_start() && head.generation != merged.generation) return start_anew(storage, bronze, "bronze was rewritten");
+  if (head.has_same_events(merged)) return {};
+
+  iceberg::ScanRequest request{.snapshot = bronze.head(), .after_sequence_number = merged.sequence_number};
+  iceberg::ScanPlan plan = iceberg::plan_scan(storage, bronze, request);
+  int64_t rows = 0;
+  for (const iceberg::ScanFile& file : plan.files) rows += file.data.file.record_count;
+  if (merged.events == 0 || rows == head.events - merged.events) return {std::move(plan)};
+  // Another engine has rewritten bronze, so a sequence number no longer tells whether a retracted row was merged.
+  if (has_retractions) return start_anew(storage, bronze, kRetracted);
+  request.after_sequence_number.reset();
+  return {iceberg::plan_scan(storage, bronze, request), true};
+}
+
 }  // namespace
 
 Watermark Watermark::from(const table::Progress& progress) {
@@ -20,6 +68,7 @@ Watermark Watermark::from(const table::Progress& progress) {
           .reads = table::progress_count(progress, decode::kMergedReadsProgress),
           .last_run = text_in(progress, "bronze-last-run"),
           .generation = table::progress_count(progress, "bronze-generation"),
+          .retractions = table::progress_count(progress, "bronze-retractions"),
           .key = text_in(progress, "key"),
           .floor = text_in(progress, "floor"),
           .last_snapshot = text_in(progress, "last-snapshot")};
@@ -32,7 +81,8 @@ table::Progress Watermark::to_progress() const {
                               {std::string(decode::kMergedReadsProgress), std::to_string(reads)},
                               {"bronze-last-run", last_run},
                               {"bronze-generation", generation > 0 ? std::to_string(generation) : ""},
-                              {"key", key},
+                              {"bronze-retractions", retractions > 0 ? std::to_string(retractions) : ""},
+{"key", key},
                               {"floor", floor},
                               {"last-snapshot", last_snapshot}};
   std::erase_if(progress, [](const auto& entry) { return entry.second.empty(); });
@@ -48,31 +98,32 @@ Watermark Watermark::advanced_to(const iceberg::TableMetadata& bronze) const {
   next.reads = table::progress_count(ingested, decode::kReadsProgress);
   next.last_run = text_in(ingested, decode::kLastRunProgress);
   next.generation = table::progress_count(ingested, decode::kGenerationProgress);
+  next.retractions = table::progress_count(ingested, kRetractionsProgress);
   return next;
 }
 
-Backlog plan_backlog(io::Storage& storage, const iceberg::TableMetadata& bronze, const Watermark& merged) {
-  const Watermark head = merged.advanced_to(bronze);
-  if (!merged.is_at_start() && merged.bronze_uuid != head.bronze_uuid) {
-    throw Error(ErrorKind::kInvalidData, "its bronze table has been replaced by another",
-                "drop the silver table too, and the next run builds it from the new bronze");
+bool Watermark::has_retracted_events(const iceberg::TableMetadata& bronze) const {
+  const table::Progress ingested = table::progress_of(bronze);
+  for (int64_t number = table::progress_count(ingested, kRetractionsProgress); number > retractions; --number) {
+    if (table::progress_count(ingested, retraction_key(number)) <= sequence_number) return true;
   }
-  if (head.events < merged.events) {
-    throw Error(ErrorKind::kInvalidData, "it holds events that bronze has lost in a rollback",
-                "roll it back as far, or drop it, and the next run builds it from bronze");
-  }
-  if (!merged.is_at_start() && head.generation != merged.generation) {
-    return {.plan = iceberg::plan_scan(storage, bronze, {.snapshot = bronze.head()}), .is_new_generation = true};
-  }
-  if (head.events == merged.events && head.last_run == merged.last_run) return {};
+  return false;
+}
 
-  iceberg::ScanRequest request{.snapshot = bronze.head(), .after_sequence_number = merged.sequence_number};
-  iceberg::ScanPlan plan = iceberg::plan_scan(storage, bronze, request);
-  int64_t rows = 0;
-  for (const iceberg::ScanFile& file : plan.files) rows += file.data.file.record_count;
-  if (merged.events == 0 || rows == head.events - merged.events) return {std::move(plan)};
-  request.after_sequence_number.reset();
-  return {iceberg::plan_scan(storage, bronze, request), true};
+Backlog plan_backlog(io::Storage& storage, const iceberg::TableMetadata& bronze, const Watermark& merged,
+                     const std::optional<Rebuild>& rebuild) {
+  if (rebuild && !rebuild->hours) return start_anew(storage, bronze, "you asked");
+  Backlog backlog = plan_unmerged(storage, bronze, merged);
+  if (rebuild && !backlog.is_everything && backlog.why_anew.empty()) {
+    backlog.plan = with_hours(storage, bronze, merged, *rebuild->hours, std::move(backlog.plan));
+  }
+  return backlog;
+}
+
+void record_retraction(int64_t earliest_sequence_number, table::Progress& bronze) {
+  const int64_t number = table::progress_count(bronze, kRetractionsProgress) + 1;
+  bronze[std::string(kRetractionsProgress)] = std::to_string(number);
+  bronze[retraction_key(number)] = std::to_string(earliest_sequence_number);
 }
 
 }  // namespace tarn::merge

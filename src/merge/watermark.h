@@ -1,8 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "iceberg/scan_plan.h"
+#include "merge/rebuild.h"
 #include "table/progress.h"
 
 namespace tarn::merge {
@@ -15,6 +17,7 @@ struct Watermark {
   int64_t reads = 0;            // of files, likewise
   std::string last_run;         // that added to them
   int64_t generation = 0;       // how often bronze had been rewritten under other types
+  int64_t retractions = 0;      // how often input had been taken out of it
   std::string key;              // what rows were merged by; empty if they were appended
   std::string floor;            // the position of the last truncate
   std::string last_snapshot;    // the position of the last snapshot that a Postgres connector began with
@@ -25,8 +28,11 @@ struct Watermark {
   bool is_at_start() const { return bronze_uuid.empty(); }
   bool has_same_events(const Watermark& other) const {
     return bronze_uuid == other.bronze_uuid && events == other.events && last_run == other.last_run &&
-           generation == other.generation;
+           generation == other.generation && retractions == other.retractions;
   }
+
+  /// Whether some of the events up to here have since been retracted.
+  bool has_retracted_events(const iceberg::TableMetadata& bronze) const;
 
   /// This watermark, moved to bronze's head.
   Watermark advanced_to(const iceberg::TableMetadata& bronze) const;
@@ -37,11 +43,16 @@ struct Backlog {
   /// The plan has all of bronze, because merged rows can no longer be told from new ones by their files: another
   /// engine has rewritten them together, or rolled bronze back.
   bool is_everything = false;
-  /// The plan has all of bronze, which tarn has rewritten under types that the merged rows do not evolve into.
-  bool is_new_generation = false;
+  /// If not empty, the plan has all of bronze, and silver starts from nothing for this reason.
+  std::string_view why_anew;
 };
 
-/// The files of bronze that are yet to be merged. Throws kInvalidData if bronze has lost events that were merged.
-Backlog plan_backlog(io::Storage& storage, const iceberg::TableMetadata& bronze, const Watermark& merged);
+/// The files of bronze that are yet to be merged, and those that a rebuild takes again. Throws kInvalidData if bronze has
+/// lost events that were merged, unless all is rebuilt.
+Backlog plan_backlog(io::Storage& storage, const iceberg::TableMetadata& bronze, const Watermark& merged,
+                     const std::optional<Rebuild>& rebuild = {});
+
+/// Adds to bronze's progress that rows were taken out of files of this sequence number or later ones.
+void record_retraction(int64_t earliest_sequence_number, table::Progress& bronze);
 
 }  // namespace tarn::merge

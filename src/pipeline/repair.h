@@ -16,6 +16,8 @@ using StepBody = std::function<observe::StepReport(const observe::RunContext& ru
 /// A run that mends something: it is audited, and some of its steps do other work than usual.
 struct Repair {
   observe::AuditEntry audit;
+  /// If there is one, it is called before anything is recorded, and throws if the repair makes no sense.
+  std::function<void(const observe::RunContext& run)> check;
   /// These run even if their table is paused.
   std::map<catalog::TableName, StepBody> bodies;
   /// Those of them that bring no new data, so that no gate is asked and a hold stays as it is.

@@ -116,6 +116,7 @@ void begin_repair(const observe::RunContext& run, const Repair& repair, const st
                 std::format("no gate holds {}, so there is nothing to publish", repair.overruled->full()),
                 "`tarn run` publishes what passes its checks");
   }
+  if (repair.check) repair.check(run);
   observe::record_audit(run, repair.audit);
 }
 

@@ -32,6 +32,9 @@ class FileLedger {
   /// The ranges read of the file's latest content, in order; none for a new file.
   std::vector<const LedgerEntry*> entries_of(const std::string& name) const;
 
+  /// Whether the file has been ingested with more than one content.
+  bool was_replaced(const std::string& name) const;
+
   /// Whether every byte of the file, in this very version, has been ingested.
   bool has_taken_all(const std::string& name, const io::FileInfo& file) const;
 

@@ -24,13 +24,13 @@ Progress progress_in(const iceberg::Properties& properties) {
 
 std::string progress_key(std::string_view key) { return std::format("{}{}", kProgressPrefix, key); }
 
-/// PyIceberg clears the id of a parent that it expires, but the child's counts still show files that it inherited.
+}  // namespace
+
+// PyIceberg clears the id of a parent that it expires, but the child's counts still show files that it inherited.
 bool had_parent(const iceberg::Snapshot& snapshot) {
   const auto count = [&](std::string_view key) { return snapshot.summary_count(key).value_or(0); };
   return snapshot.parent_id || count("total-data-files") > count("added-data-files") || count("deleted-data-files") > 0;
 }
-
-}  // namespace
 
 Progress progress_of(const iceberg::TableMetadata& metadata) { return progress_at(metadata, metadata.head()); }
 

@@ -13,6 +13,9 @@ namespace tarn::table {
 /// it.
 using Progress = iceberg::Properties;
 
+/// Whether a snapshot followed another, which may have expired.
+bool had_parent(const iceberg::Snapshot& snapshot);
+
 /// The progress of `main`. Other engines' snapshots carry none, so it comes from the nearest ancestor that does or,
 /// if that one has expired, from the copy in the table's properties.
 Progress progress_of(const iceberg::TableMetadata& metadata);

@@ -178,6 +178,23 @@ void TableDraft::set_ref(const std::string& ref_name, std::optional<iceberg::Sna
   changes_.refs.insert(ref_name);
 }
 
+void TableDraft::roll_back_to(const iceberg::Snapshot* snapshot) {
+  const std::string main(iceberg::kMainBranch);
+  if (snapshot == nullptr) return set_ref(main, std::nullopt);
+  if (metadata_->head() != nullptr && metadata_->head()->id == snapshot->id) return;
+  iceberg::SnapshotRef ref = find_ref(*metadata_, main).value_or(iceberg::SnapshotRef{});
+  ref.snapshot_id = snapshot->id;
+  const iceberg::Schema schema = metadata_->schema_of(*snapshot);
+  set_ref(main, ref);
+  if (schema.id == metadata_->current_schema_id) return;
+  const auto is_gone = [&](const auto& field) { return schema.find(field.source_id) == nullptr; };
+  if (std::ranges::any_of(metadata_->spec().fields, is_gone) || std::ranges::any_of(metadata_->sort_order().fields, is_gone)) {
+    set_layout({}, {});
+  }
+  redefine({iceberg::SetCurrentSchema{schema.id}});
+  changes_.reshapes = true;
+}
+
 void TableDraft::set_branch(std::string branch) { changes_.branch = std::move(branch); }
 
 void TableDraft::add_files(std::vector<iceberg::DataFile> files) {

@@ -67,6 +67,9 @@ class TableDraft {
   void remove_properties(std::span<const std::string> keys);
   /// Makes, moves or (with none) drops a branch or tag.
   void set_ref(const std::string& ref_name, std::optional<iceberg::SnapshotRef> ref);
+  /// Moves `main` to one of the table's snapshots, with the schema that it had then, or (with null) to no rows at all.
+  /// A layout that needs other columns than those is dropped.
+  void roll_back_to(const iceberg::Snapshot* snapshot);
 
   // Changes to the rows or the progress. Together they make one snapshot, unless they alter nothing.
   /// A branch that does not exist starts from `main`.

@@ -17,8 +17,9 @@ TEST_F(ModelTest, GateSeesTheResultAndCanHoldItBack) {
     return false;
   });
   EXPECT_EQ(seen, 5);
-  EXPECT_EQ(report.status, StepStatus::kSkipped);
+  EXPECT_EQ(report.status, StepStatus::kHeld);
   EXPECT_EQ(rows_of("FROM gold.m"), "1\n");
+  EXPECT_EQ(rows_of("SELECT max(range) FROM gold.m AT (VERSION => 'held')"), "4\n");
   EXPECT_EQ(build("m").rows_written, 5);
 }
 

@@ -195,7 +195,8 @@ TEST(Recovery, ARunThatIsOvertakenInTheMergeWritesNoVersionTwice) {
 TEST(Gate, SeesTheStagedTableAndHoldsBackItsRowsTombstonesAndProgress) {
   SecondBatch project;
   ASSERT_EQ(project.errors_of_run({.stage = "bronze"}), "");
-  const std::set<std::string> files = project.files();
+  const auto tombstones = [&] { return project.rows({"state", "orders_tombstones"}, {"id"}); };
+  const std::vector<std::string> tombstones_before = tombstones();
   const observe::RunContext run{project.config, project.lake, project.executor, project.observer, "held"};
   std::optional<int64_t> staged_rows;
 
@@ -206,8 +207,9 @@ TEST(Gate, SeesTheStagedTableAndHoldsBackItsRowsTombstonesAndProgress) {
   });
 
   EXPECT_EQ(staged_rows, 2);
-  EXPECT_EQ(report.status, observe::StepStatus::kSkipped);
-  EXPECT_EQ(project.files(), files);
+  EXPECT_EQ(report.status, observe::StepStatus::kHeld);
+  EXPECT_EQ(project.silver(), project.before);
+  EXPECT_EQ(tombstones(), tombstones_before);
   EXPECT_EQ(project.errors_of_run(), "");
   project.expect_all_of_it();
 }

@@ -122,12 +122,30 @@ TEST_F(Commits, TheGateSeesWhatReadersDoNotYet) {
   EXPECT_THAT(rows(), ElementsAre("a", "b"));
 }
 
-TEST_F(Commits, AGateThatSaysNoOrThrowsLeavesNoTrace) {
+TEST_F(Commits, WhatAGateRefusesIsHeldOnABranchThatStartsFromMain) {
+  append("a");
+  const auto refusing = [](auto) { return false; };
+  const auto held_rows = [&] {
+    iceberg::TableMetadata metadata = *table().metadata;
+    metadata.refs.at("main") = metadata.refs.at("held");
+    return rows_of({orders, "", std::make_shared<const iceberg::TableMetadata>(metadata)});
+  };
+  EXPECT_FALSE(commit(lake, {adding_with_progress("b", "1"), adding("s", creation(side))}, refusing));
+  EXPECT_THAT(held_rows(), ElementsAre("a", "b"));
+  EXPECT_FALSE(commit(lake, {adding_with_progress("c", "2")}, refusing));
+  EXPECT_THAT(held_rows(), ElementsAre("a", "c"));
+
+  const auto before = files();
+  EXPECT_FALSE(commit(lake, {adding_with_progress("c again", "2"), adding("s", creation(side))}, refusing));
+  EXPECT_EQ(files(), before);
+  EXPECT_THAT(rows(), ElementsAre("a"));
+  EXPECT_THAT(progress_of(*table().metadata), IsEmpty());
+  EXPECT_FALSE(catalog.load(side));
+}
+
+TEST_F(Commits, AGateThatThrowsLeavesNoTrace) {
   append("a");
   const auto before = files();
-  EXPECT_FALSE(commit(lake, {adding_with_progress("b", "1"), adding("s", creation(side))}, [](auto) { return false; }));
-  EXPECT_EQ(files(), before);
-
   const auto broken = [](auto) -> bool { throw Error(ErrorKind::kSql, "bad check"); };
   EXPECT_THAT([&] { commit(lake, {adding("c")}, broken); }, fails_with(ErrorKind::kSql, "bad check"));
   EXPECT_EQ(files(), before);

@@ -1,0 +1,30 @@
+#include "merge/row_search.h"
+
+#include <arrow/record_batch.h>
+
+#include <vector>
+
+namespace tarn::merge {
+
+RowMarks find_rows(Executor& executor, const FileSet& files, std::span<const std::string> columns, const RowTest& test) {
+  RowMarks marks(files.rows());
+  const iceberg::Schema projection = files.columns_named(columns);
+  const auto slices = files.slices();
+  executor.run(slices.size(), [&](size_t task) {
+    const FileSlice& slice = slices[task];
+    const iceberg::RowSet deleted = files.deleted_rows(slice.file);
+    const auto mark = [&](const table::Batch& batch, int64_t first_row) {
+      std::vector<table::Cells> cells;
+      for (const table::Column& column : batch->columns()) cells.emplace_back(column);
+      for (int64_t row = 0; row < batch->num_rows(); ++row) {
+        if (!deleted.contains(static_cast<uint64_t>(first_row + row)) && test(cells, row)) {
+          marks.mark(files.first_ordinal(slice.file) + first_row + row);
+        }
+      }
+    };
+    files.for_each_row_group(slice, [&](table::FileReader& file, size_t group) { file.read(group, projection, mark); });
+  });
+  return marks;
+}
+
+}  // namespace tarn::merge

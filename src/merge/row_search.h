@@ -1,0 +1,20 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+
+#include "base/executor.h"
+#include "merge/file_set.h"
+#include "merge/row_marks.h"
+#include "table/cells.h"
+
+namespace tarn::merge {
+
+/// Given the cells of the named columns, in their order, and a row of them. Called from any thread.
+using RowTest = std::function<bool(std::span<const table::Cells> cells, int64_t row)>;
+
+/// The live rows that pass a test on some primitive columns.
+RowMarks find_rows(Executor& executor, const FileSet& files, std::span<const std::string> columns, const RowTest& test);
+
+}  // namespace tarn::merge

@@ -1,0 +1,167 @@
+#include "pipeline/retract.h"
+
+#include <algorithm>
+#include <array>
+#include <format>
+#include <mutex>
+#include <ranges>
+#include <set>
+
+#include "base/text.h"
+#include "decode/layer_schema.h"
+#include "ingest/ledger_table.h"
+#include "merge/row_copy.h"
+#include "merge/row_search.h"
+#include "merge/watermark.h"
+#include "project/added_columns.h"
+
+namespace tarn::pipeline {
+namespace {
+
+/// The runs and the files that some rows came from.
+struct Origins {
+  std::set<std::string, std::less<>> runs;
+  std::set<std::string, std::less<>> files;
+};
+
+std::string list_some(const std::set<std::string, std::less<>>& names) {
+  constexpr size_t kShown = 5;
+  const auto shown = names | std::views::take(kShown) | std::ranges::to<std::vector>();
+  return join(shown, ", ") + (names.size() > kShown ? std::format(" and {} more", names.size() - kShown) : "");
+}
+
+/// The rows of bronze or of quarantine that a retraction names.
+class RetractedRows {
+ public:
+  RetractedRows(const observe::RunContext& run, const catalog::Table& loaded, const Retraction& retraction)
+      : run_(run), loaded_(loaded), files_(run.lake.storage, *loaded.metadata, plan(retraction)) {
+    const bool is_bronze = loaded.name.space == project::kBronze;
+    const std::array columns{std::string(project::kRunIdColumn), std::string(is_bronze ? project::kSourceColumn : "source")};
+    const std::string file_end = "/" + retraction.file.value_or("");
+    std::mutex mutex;
+    marks_ = merge::find_rows(run.executor, files_, columns, [&](auto cells, int64_t row) {
+      if (cells[0].is_null(row) || cells[1].is_null(row)) return false;
+      const std::string_view run_id = cells[0].bytes(row);
+      const std::string_view file = cells[1].bytes(row);
+      if (retraction.run_id && run_id != *retraction.run_id) return false;
+      if (retraction.file && file != *retraction.file && !file.ends_with(file_end)) return false;
+      const std::scoped_lock lock(mutex);
+      if (!origins_.runs.contains(run_id)) origins_.runs.emplace(run_id);
+      if (!origins_.files.contains(file)) origins_.files.emplace(file);
+      return true;
+    });
+  }
+
+  int64_t count() const { return marks_.count(); }
+  const Origins& origins() const { return origins_; }
+
+  /// By position deletes, which leave the other rows in their order of arrival and on their side of silver's watermark.
+  table::TableDraft remove(table::WrittenFiles& written) const {
+    table::TableDraft draft = run_.draft(loaded_.name, loaded_, {});
+    merge::remove_rows(run_, {files_, marks_}, project::WriteMode::kMergeOnRead, draft, written);
+    return draft;
+  }
+
+  /// Bronze's progress after remove() has made this draft.
+  table::Progress progress_after(const table::TableDraft& draft) const {
+    table::Progress progress = table::progress_of(*loaded_.metadata);
+    int64_t events = table::progress_count(progress, decode::kEventsProgress);
+    int64_t earliest = INT64_MAX;
+    for (size_t i = 0; i < files_.file_count(); ++i) {
+      if (marks_.count(files_.first_ordinal(i), files_.first_ordinal(i + 1)) == 0) continue;
+      earliest = std::min(earliest, files_.scan_file(i).data.sequence_number);
+      if (draft.changes().files.removed.contains(files_.file(i).path)) events -= files_.file(i).record_count;
+    }
+    progress[std::string(decode::kEventsProgress)] = std::to_string(events);
+    merge::record_retraction(earliest, progress);
+    return progress;
+  }
+
+ private:
+  iceberg::ScanPlan plan(const Retraction& retraction) const {
+    const iceberg::TableMetadata& metadata = *loaded_.metadata;
+    iceberg::ScanRequest request{.snapshot = metadata.head()};
+    if (retraction.run_id) {
+      request.filter = {iceberg::FilterOp::kEqual, metadata.schema().find(project::kRunIdColumn)->id, {*retraction.run_id}};
+    }
+    return iceberg::plan_scan(run_.lake.storage, metadata, request);
+  }
+
+  const observe::RunContext& run_;
+  catalog::Table loaded_;
+  merge::FileSet files_;
+  merge::RowMarks marks_;
+  Origins origins_;
+};
+
+/// What a retraction names in a table as it is now.
+struct RetractionPlan {
+  RetractionPlan(const observe::RunContext& run, const project::TableConfig& config, const Retraction& retraction) {
+    const auto stored_bronze = run.lake.catalog.load({std::string(project::kBronze), config.name});
+    const auto stored_quarantine = run.lake.catalog.load({std::string(project::kQuarantine), config.name});
+    if (stored_bronze) add(bronze.emplace(run, *stored_bronze, retraction));
+    if (stored_quarantine) add(quarantine.emplace(run, *stored_quarantine, retraction));
+    if (origins.files.empty()) {
+      throw Error(ErrorKind::kUsage, std::format("no row of {} came from there", config.name),
+                  std::format("to see what it has: tarn sql \"SELECT _run_id, _source, count(*) FROM bronze.{} GROUP BY ALL\"",
+                              config.name));
+    }
+    if (!retraction.file) return;
+    if (origins.files.size() > 1) {
+      throw Error(ErrorKind::kUsage, std::format("--file fits several files: {}", list_some(origins.files)),
+                  "give one of them in full");
+    }
+    const std::string& file = *origins.files.begin();
+    const ingest::LedgerTable files(run, config, table::progress_of(*stored_bronze->metadata));
+    if (origins.runs.size() > 1 && files.ledger.was_replaced(file)) {
+      throw Error(ErrorKind::kUsage,
+                  std::format("{} has had several contents, which these runs ingested: {}", file, list_some(origins.runs)),
+                  "add --run to say which of them is bad");
+    }
+  }
+
+  void add(const RetractedRows& rows) {
+    origins.runs.insert_range(rows.origins().runs);
+    origins.files.insert_range(rows.origins().files);
+  }
+
+  std::optional<RetractedRows> bronze;
+  std::optional<RetractedRows> quarantine;
+  Origins origins;
+};
+
+observe::StepReport attempt_retraction(const observe::RunContext& run, const project::TableConfig& config,
+                                       const Retraction& retraction) {
+  const RetractionPlan plan(run, config, retraction);
+  const int64_t accepted = plan.bronze ? plan.bronze->count() : 0;
+  const int64_t rejected = plan.quarantine ? plan.quarantine->count() : 0;
+  table::WrittenFiles written(run.lake.storage);
+  std::vector<table::TableDraft> drafts;
+  if (accepted > 0) {
+    table::TableDraft& bronze = drafts.emplace_back(plan.bronze->remove(written));
+    bronze.set_progress(plan.bronze->progress_after(bronze));
+  }
+  if (rejected > 0) drafts.push_back(plan.quarantine->remove(written));
+  written.release();
+  table::commit(run.lake, std::move(drafts));
+  return {.table = std::format("{}.{}", project::kBronze, config.name),
+          .status = observe::StepStatus::kDone,
+          .rows_deleted = accepted,
+          .notes = {std::format("retracted {} and {} of {}", format_count(accepted, "event"),
+                                format_count(rejected, "quarantined row"), list_some(plan.origins.files))}};
+}
+
+}  // namespace
+
+void check_retraction(const observe::RunContext& run, const project::TableConfig& config, const Retraction& retraction) {
+  const RetractionPlan plan(run, config, retraction);
+}
+
+observe::StepReport retract(const observe::RunContext& run, const project::TableConfig& config,
+                            const Retraction& retraction) {
+  observe::StepReport report;
+  table::replan_on_conflict(run.lake, [&] { report = attempt_retraction(run, config, retraction); });
+  return report;
+}
+
+}  // namespace tarn::pipeline
