@@ -44,7 +44,8 @@ int publish_command(const GlobalOptions& global, const RepairOptions& options) {
                 std::format("type `tarn resume {}` first", table.full()));
   }
   pipeline::Repair repair{.audit = {.action = "publish", .table = table.full()}, .overruled = table};
-  if (loaded && pipeline::holds_a_rebuild(*loaded)) repair.bodies.emplace(table, pipeline::rebuilding(table, std::nullopt));
+  if (loaded && pipeline::holds_a_rebuild(*loaded))
+    repair.bodies.emplace(table, pipeline::rebuilding(table, std::nullopt));
   return run_repair(workspace, options, table.full() + "+", std::move(repair));
 }
 

@@ -32,7 +32,8 @@ RowMarks events_with_rows(const observe::RunContext& run, const FileSet& changes
 /// One attempt at the step, on the tables as they are when it starts.
 class MergeAttempt {
  public:
-  MergeAttempt(const observe::RunContext& run, const project::TableConfig& config, const std::optional<Rebuild>& rebuild)
+  MergeAttempt(const observe::RunContext& run, const project::TableConfig& config,
+               const std::optional<Rebuild>& rebuild)
       : run_(run),
         config_(config),
         rebuild_(rebuild),
@@ -71,8 +72,9 @@ class MergeAttempt {
   bool redoes_hours() const { return rebuild_ && !watermark_.is_at_start(); }
 
   bool may_need_replay() const {
-    return config_.merges_by_key() && (redoes_hours() || config_.history || carries_cells() || config_.settings.format_version >= 3 ||
-                                       config_.source.format == project::SourceFormat::kDebezium);
+    return config_.merges_by_key() &&
+           (redoes_hours() || config_.history || carries_cells() || config_.settings.format_version >= 3 ||
+            config_.source.format == project::SourceFormat::kDebezium);
   }
 
   void check_key() const {
@@ -112,8 +114,8 @@ class MergeAttempt {
   /// Whether more than each key's last change is known to count.
   bool needs_replay() {
     const bool keeps_row_ids = config_.settings.format_version >= 3 && has_stored_rows(drafts_->silver());
-    return redoes_hours() || config_.history || keeps_row_ids || !survey_.unchanged_columns.empty() || links_.key_count() > 0 ||
-           (carries_cells() && !survey_.truncates.empty());
+    return redoes_hours() || config_.history || keeps_row_ids || !survey_.unchanged_columns.empty() ||
+           links_.key_count() > 0 || (carries_cells() && !survey_.truncates.empty());
   }
 
   /// Does nothing, and says so, if a change comes late to a row that may have carried a cell past it, or if a
@@ -190,7 +192,8 @@ class MergeAttempt {
                               "an incremental snapshot");
     }
     if (counts.late > 0) {
-      report_.notes.push_back(format_count(counts.late, "key") + " replayed from bronze" + (redoes_hours() ? "" : ", for late or repeated changes"));
+      report_.notes.push_back(format_count(counts.late, "key") + " replayed from bronze" +
+                              (redoes_hours() ? "" : ", for late or repeated changes"));
     }
     if (counts.unfilled_cells > 0) {
       report_.notes.push_back(format_count(counts.unfilled_cells, "unchanged cell") +
@@ -215,7 +218,8 @@ class MergeAttempt {
     const auto is_within = [&](std::span<const table::Cells> cells, int64_t row) {
       return !cells[0].is_null(row) && hours.contains(cells[0].as<int64_t>(row));
     };
-    const RowMarks rows = find_rows(run_.executor, stored, std::array{std::string(project::kIngestHourColumn)}, is_within);
+    const RowMarks rows =
+        find_rows(run_.executor, stored, std::array{std::string(project::kIngestHourColumn)}, is_within);
     replace_rows(silver, {stored, rows}, {});
   }
 

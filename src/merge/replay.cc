@@ -107,11 +107,12 @@ void Replay::replay_bronze(ReplayPass* earlier) {
     pass.take_late_keys(*earlier, keys.emplace(filter_for(earlier->counts().late + bronze_links_.key_count())));
   const KeyFilter* late_keys = keys ? &*keys : nullptr;
   run_.observer.phase_started(input_.silver.name().full(), "replaying bronze", bronze.rows() + stored_rows());
-  pass.scan({.files = bronze,
-             .kind = EntryKind::kUpsert,
-             .range = bronze_links_.key_count() > 0 ? iceberg::Filter() : key_range_in(metadata.schema()),
-             .only_keys = late_keys,
-             .merged_sequence_number = input_.is_everything || input_.redoes_keys ? -1 : input_.merged.sequence_number});
+  pass.scan(
+      {.files = bronze,
+       .kind = EntryKind::kUpsert,
+       .range = bronze_links_.key_count() > 0 ? iceberg::Filter() : key_range_in(metadata.schema()),
+       .only_keys = late_keys,
+       .merged_sequence_number = input_.is_everything || input_.redoes_keys ? -1 : input_.merged.sequence_number});
   scan_stored(pass, late_keys, false);
   pass.decide();
 }

@@ -22,7 +22,7 @@ struct ReplayInput {
   const table::TableDraft& tombstones;
   const table::TableDraft* history = nullptr;
   bool builds_history = false;  // it has none of the merged changes
-  bool redoes_keys = false;  // no stored row of a changed key is trusted
+  bool redoes_keys = false;     // no stored row of a changed key is trusted
 };
 
 /// Decides a merge in which more than each key's last change counts: for history, unchanged cells or row ids.

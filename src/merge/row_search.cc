@@ -6,7 +6,8 @@
 
 namespace tarn::merge {
 
-RowMarks find_rows(Executor& executor, const FileSet& files, std::span<const std::string> columns, const RowTest& test) {
+RowMarks find_rows(Executor& executor, const FileSet& files, std::span<const std::string> columns,
+                   const RowTest& test) {
   RowMarks marks(files.rows());
   const iceberg::Schema projection = files.columns_named(columns);
   const auto slices = files.slices();

@@ -28,7 +28,8 @@ class SilverDrafts {
   /// `merged` is at its start if silver `starts_anew`. `unchanged_columns` may turn out null, so they become
   /// optional. The first three arguments must outlive it.
   SilverDrafts(const observe::RunContext& run, const project::TableConfig& config, const LoadedTables& loaded,
-               const Watermark& merged, const std::set<std::string>& unchanged_columns, bool has_changes, bool starts_anew);
+               const Watermark& merged, const std::set<std::string>& unchanged_columns, bool has_changes,
+               bool starts_anew);
 
   table::TableDraft& silver() { return drafts_[0]; }
   /// For a table with a key, if there are changes or history is built.

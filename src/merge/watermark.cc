@@ -45,7 +45,8 @@ Backlog plan_unmerged(io::Storage& storage, const iceberg::TableMetadata& bronze
     throw Error(ErrorKind::kInvalidData, "it holds events that bronze has lost in a rollback",
                 "roll it back as far, or have `tarn rebuild` build it from what bronze has");
   }
-  if (!merged.is_at_start() && head.generation != merged.generation) return start_anew(storage, bronze, "bronze was rewritten");
+  if (!merged.is_at_start() && head.generation != merged.generation)
+    return start_anew(storage, bronze, "bronze was rewritten");
   if (head.has_same_events(merged)) return {};
 
   iceberg::ScanRequest request{.snapshot = bronze.head(), .after_sequence_number = merged.sequence_number};
@@ -82,7 +83,7 @@ table::Progress Watermark::to_progress() const {
                               {"bronze-last-run", last_run},
                               {"bronze-generation", generation > 0 ? std::to_string(generation) : ""},
                               {"bronze-retractions", retractions > 0 ? std::to_string(retractions) : ""},
-{"key", key},
+                              {"key", key},
                               {"floor", floor},
                               {"last-snapshot", last_snapshot}};
   std::erase_if(progress, [](const auto& entry) { return entry.second.empty(); });

@@ -47,8 +47,8 @@ struct Backlog {
   std::string_view why_anew;
 };
 
-/// The files of bronze that are yet to be merged, and those that a rebuild takes again. Throws kInvalidData if bronze has
-/// lost events that were merged, unless all is rebuilt.
+/// The files of bronze that are yet to be merged, and those that a rebuild takes again. Throws kInvalidData if bronze
+/// has lost events that were merged, unless all is rebuilt.
 Backlog plan_backlog(io::Storage& storage, const iceberg::TableMetadata& bronze, const Watermark& merged,
                      const std::optional<Rebuild>& rebuild = {});
 

@@ -14,7 +14,8 @@ StepBody rebuilding(const catalog::TableName& table, const std::optional<merge::
       return merge::merge_table(run, *config, gate, merge::Rebuild{hours});
     }
     const std::vector<model::Model> models = model::order_models(run.project, run.lake.catalog);
-    return model::build_model(run, *std::ranges::find(models, table, &model::Model::table), gate, model::Reuse::kNothing);
+    return model::build_model(run, *std::ranges::find(models, table, &model::Model::table), gate,
+                              model::Reuse::kNothing);
   };
 }
 

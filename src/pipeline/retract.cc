@@ -36,7 +36,8 @@ class RetractedRows {
   RetractedRows(const observe::RunContext& run, const catalog::Table& loaded, const Retraction& retraction)
       : run_(run), loaded_(loaded), files_(run.lake.storage, *loaded.metadata, plan(retraction)) {
     const bool is_bronze = loaded.name.space == project::kBronze;
-    const std::array columns{std::string(project::kRunIdColumn), std::string(is_bronze ? project::kSourceColumn : "source")};
+    const std::array columns{std::string(project::kRunIdColumn),
+                             std::string(is_bronze ? project::kSourceColumn : "source")};
     const std::string file_end = "/" + retraction.file.value_or("");
     std::mutex mutex;
     marks_ = merge::find_rows(run.executor, files_, columns, [&](auto cells, int64_t row) {
@@ -82,7 +83,8 @@ class RetractedRows {
     const iceberg::TableMetadata& metadata = *loaded_.metadata;
     iceberg::ScanRequest request{.snapshot = metadata.head()};
     if (retraction.run_id) {
-      request.filter = {iceberg::FilterOp::kEqual, metadata.schema().find(project::kRunIdColumn)->id, {*retraction.run_id}};
+      request.filter = {
+          iceberg::FilterOp::kEqual, metadata.schema().find(project::kRunIdColumn)->id, {*retraction.run_id}};
     }
     return iceberg::plan_scan(run_.lake.storage, metadata, request);
   }
@@ -102,9 +104,10 @@ struct RetractionPlan {
     if (stored_bronze) add(bronze.emplace(run, *stored_bronze, retraction));
     if (stored_quarantine) add(quarantine.emplace(run, *stored_quarantine, retraction));
     if (origins.files.empty()) {
-      throw Error(ErrorKind::kUsage, std::format("no row of {} came from there", config.name),
-                  std::format("to see what it has: tarn sql \"SELECT _run_id, _source, count(*) FROM bronze.{} GROUP BY ALL\"",
-                              config.name));
+      throw Error(
+          ErrorKind::kUsage, std::format("no row of {} came from there", config.name),
+          std::format("to see what it has: tarn sql \"SELECT _run_id, _source, count(*) FROM bronze.{} GROUP BY ALL\"",
+                      config.name));
     }
     if (!retraction.file) return;
     if (origins.files.size() > 1) {
@@ -114,9 +117,10 @@ struct RetractionPlan {
     const std::string& file = *origins.files.begin();
     const ingest::LedgerTable files(run, config, table::progress_of(*stored_bronze->metadata));
     if (origins.runs.size() > 1 && files.ledger.was_replaced(file)) {
-      throw Error(ErrorKind::kUsage,
-                  std::format("{} has had several contents, which these runs ingested: {}", file, list_some(origins.runs)),
-                  "add --run to say which of them is bad");
+      throw Error(
+          ErrorKind::kUsage,
+          std::format("{} has had several contents, which these runs ingested: {}", file, list_some(origins.runs)),
+          "add --run to say which of them is bad");
     }
   }
 
@@ -153,7 +157,8 @@ observe::StepReport attempt_retraction(const observe::RunContext& run, const pro
 
 }  // namespace
 
-void check_retraction(const observe::RunContext& run, const project::TableConfig& config, const Retraction& retraction) {
+void check_retraction(const observe::RunContext& run, const project::TableConfig& config,
+                      const Retraction& retraction) {
   const RetractionPlan plan(run, config, retraction);
 }
 

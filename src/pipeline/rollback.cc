@@ -33,7 +33,8 @@ const Snapshot* named_snapshot(const catalog::Table& table, const std::string& n
   const auto current = sql::TableVersion::current(table.name.full(), table.metadata);
   try {
     const auto time = parse_timestamp(name);
-    return (time && !table.metadata->refs.contains(name) ? current.at_time(time->micros()) : current.at_version(name)).snapshot;
+    return (time && !table.metadata->refs.contains(name) ? current.at_time(time->micros()) : current.at_version(name))
+        .snapshot;
   } catch (const Error& error) {
     throw Error(ErrorKind::kUsage, error.what(), error.hint());
   }
@@ -60,7 +61,8 @@ class RollbackPlan {
     return {.table = table_.name.full(),
             .status = observe::StepStatus::kDone,
             .notes = {std::format("back at snapshot {} of {}Z, {} earlier", std::to_underlying(target_->id),
-                                  format_timestamp(target_->timestamp_ms * 1000), format_count(std::ssize(undone_), "commit")),
+                                  format_timestamp(target_->timestamp_ms * 1000),
+                                  format_count(std::ssize(undone_), "commit")),
                       "paused, or the next run would take the same input again"},
             .next_commands = {std::format("tarn resume {}", table_.name.full())}};
   }
@@ -74,7 +76,8 @@ class RollbackPlan {
 
   void find_target(const std::optional<std::string>& name) {
     undone_ = ancestors_of_main(*table_.metadata);
-    const auto last_change = std::ranges::find_if(undone_, [](const Snapshot* at) { return at->operation() != "replace"; });
+    const auto last_change =
+        std::ranges::find_if(undone_, [](const Snapshot* at) { return at->operation() != "replace"; });
     if (name) {
       target_ = named_snapshot(table_, *name);
     } else if (last_change != undone_.end()) {
@@ -95,8 +98,8 @@ class RollbackPlan {
     const auto bronze = load(project::kBronze, "");
     if (!bronze || !watermark().has_retracted_events(*bronze->metadata)) return;
     throw Error(ErrorKind::kUsage,
-                std::format("snapshot {} of {} has rows that have since been retracted", std::to_underlying(target_->id),
-                            table_.name.full()),
+                std::format("snapshot {} of {} has rows that have since been retracted",
+                            std::to_underlying(target_->id), table_.name.full()),
                 "choose a snapshot from before they came, or from after they went");
   }
 
@@ -107,11 +110,12 @@ class RollbackPlan {
     undone_runs.erase("");
     std::vector<const Snapshot*> kept = ancestors_of_main(*tombstones.metadata);
     const Snapshot* oldest = kept.empty() ? nullptr : kept.back();
-    const auto first_undone = std::ranges::find_last_if(kept, [&](const Snapshot* at) { return undone_runs.contains(run_of(*at)); });
+    const auto first_undone =
+        std::ranges::find_last_if(kept, [&](const Snapshot* at) { return undone_runs.contains(run_of(*at)); });
     if (!first_undone.empty()) kept.erase(kept.begin(), first_undone.begin() + 1);
-    const bool may_have_expired = oldest != nullptr && table::had_parent(*oldest) &&
-                                  (kept.empty() || (oldest->timestamp_ms >= undone_.back()->timestamp_ms &&
-                                                    run_of(*oldest) != run_of(*target_)));
+    const bool may_have_expired =
+        oldest != nullptr && table::had_parent(*oldest) &&
+        (kept.empty() || (oldest->timestamp_ms >= undone_.back()->timestamp_ms && run_of(*oldest) != run_of(*target_)));
     if (may_have_expired) throw expired(tombstones);
     drafts_.emplace_back(tombstones).roll_back_to(kept.empty() ? nullptr : kept.front());
   }
@@ -120,7 +124,8 @@ class RollbackPlan {
   void take_back_history(const catalog::Table& history) {
     const std::vector<const Snapshot*> ancestors = ancestors_of_main(*history.metadata);
     const auto match = std::ranges::find_if(ancestors, [&](const Snapshot* at) {
-      return merge::Watermark::from(table::progress_at(*history.metadata, at)).sequence_number <= watermark().sequence_number;
+      return merge::Watermark::from(table::progress_at(*history.metadata, at)).sequence_number <=
+             watermark().sequence_number;
     });
     if (match == ancestors.end() && !ancestors.empty() && table::had_parent(*ancestors.back())) throw expired(history);
     drafts_.emplace_back(history).roll_back_to(match == ancestors.end() ? nullptr : *match);
@@ -142,7 +147,9 @@ class RollbackPlan {
 
 }  // namespace
 
-void check_rollback(const observe::RunContext& run, const Rollback& rollback) { const RollbackPlan plan(run, rollback); }
+void check_rollback(const observe::RunContext& run, const Rollback& rollback) {
+  const RollbackPlan plan(run, rollback);
+}
 
 observe::StepReport roll_back(const observe::RunContext& run, const Rollback& rollback) {
   observe::StepReport report;

@@ -93,7 +93,8 @@ std::vector<const LedgerEntry*> FileLedger::entries_of(const std::string& name) 
 }
 
 bool FileLedger::was_replaced(const std::string& name) const {
-  return std::ranges::count_if(entries_, [&](const auto& entry) { return entry.name == name && entry.range.begin == 0; }) > 1;
+  return std::ranges::count_if(entries_,
+                               [&](const auto& entry) { return entry.name == name && entry.range.begin == 0; }) > 1;
 }
 
 bool FileLedger::has_taken_all(const std::string& name, const io::FileInfo& file) const {

@@ -188,7 +188,8 @@ void TableDraft::roll_back_to(const iceberg::Snapshot* snapshot) {
   set_ref(main, ref);
   if (schema.id == metadata_->current_schema_id) return;
   const auto is_gone = [&](const auto& field) { return schema.find(field.source_id) == nullptr; };
-  if (std::ranges::any_of(metadata_->spec().fields, is_gone) || std::ranges::any_of(metadata_->sort_order().fields, is_gone)) {
+  if (std::ranges::any_of(metadata_->spec().fields, is_gone) ||
+      std::ranges::any_of(metadata_->sort_order().fields, is_gone)) {
     set_layout({}, {});
   }
   redefine({iceberg::SetCurrentSchema{schema.id}});

@@ -11,7 +11,9 @@ from harness.lake import column_types, columns, metadata, metadata_files
 @pytest.fixture
 def held(project):
     """`orders` has published two rows and holds a batch with a negative amount; `stock` is well."""
-    project.table("orders", "debezium", key=["id"], history=True, checks=[{"invalid_count(amount) = 0": {"valid min": 0}}])
+    project.table(
+        "orders", "debezium", key=["id"], history=True, checks=[{"invalid_count(amount) = 0": {"valid min": 0}}]
+    )
     project.table("stock")
     project.model("revenue", "SELECT sum(amount)::BIGINT AS total FROM silver.orders")
     project.model("report", "SELECT total FROM gold.revenue")
@@ -38,7 +40,9 @@ def test_failure_holds_the_table_skips_its_readers_and_lets_others_go_on(held):
     assert "note" not in column_types(held, "silver.orders")
     assert held.rows("SELECT count(*), count(_valid_to) FROM silver.orders_history") == [(2, 0)]
     assert held.rows("SELECT id, note FROM silver.orders AT (VERSION => 'held') ORDER BY id") == [(1, None), (3, "new")]
-    assert held.rows(f"SELECT kind, outcome, value, held FROM ops.checks WHERE run_id = '{report.run_id}' AND table_name = 'silver.orders' ORDER BY held") == [
+    assert held.rows(
+        f"SELECT kind, outcome, value, held FROM ops.checks WHERE run_id = '{report.run_id}' AND table_name = 'silver.orders' ORDER BY held"
+    ) == [
         ("max_rejected", "pass", 0, False),
         (report.steps["silver.orders"]["checks"][1]["kind"], "fail", 1, True),
     ]
@@ -171,7 +175,8 @@ def test_max_rejected_judges_each_batch_alone_until_it_is_replayed(rejecting):
 
 
 @pytest.mark.parametrize(
-    "way_out", [("quarantine", "waive", "t"), ("publish", "t", "--reason", "known"), ("retract", "t", "--file", "0002.json")]
+    "way_out",
+    [("quarantine", "waive", "t"), ("publish", "t", "--reason", "known"), ("retract", "t", "--file", "0002.json")],
 )
 def test_a_batch_that_is_all_rejected_holds_too(rejecting, way_out):
     rejecting.land("t", {"n": "y"})

@@ -28,7 +28,12 @@ def shop(project):
         project,
         "orders",
         [update({"id": 1, "amount": 10}, 1), update({"id": 2, "amount": 20}, 2)],
-        [update({"id": 1, "amount": 900, "junk": 1}, 5), delete({"id": 2}, 6), update({"id": 3, "amount": 7}, 7), "{oops}"],
+        [
+            update({"id": 1, "amount": 900, "junk": 1}, 5),
+            delete({"id": 2}, 6),
+            update({"id": 3, "amount": 7}, 7),
+            "{oops}",
+        ],
     )
     return project
 
@@ -55,7 +60,9 @@ def test_a_paused_table_stands_still_while_bronze_goes_on(shop):
     shop.tarn("resume", "orders")
     shop.run()
     assert shop.value("FROM gold.revenue") == 908
-    assert shop.rows("SELECT action, reason, command FROM ops.audit JOIN ops.runs USING (run_id) ORDER BY acted_at") == [
+    assert shop.rows(
+        "SELECT action, reason, command FROM ops.audit JOIN ops.runs USING (run_id) ORDER BY acted_at"
+    ) == [
         ("pause", "month end", "pause"),
         ("resume", None, "resume"),
     ]

@@ -112,7 +112,8 @@ inline void expect_tables_of(OrdersProject& project, std::span<const StreamEvent
   const StreamModel model(events, history && history->track.empty());
   ASSERT_EQ(project.rows({"silver", "orders"}, {"id", "region", "v", "doc"}), model.rows());
   if (!history) return;
-  ASSERT_EQ(project.rows({"silver", "orders_history"}, {"id", "region", "v", "doc", "_valid_from", "_valid_to", "_is_current"}),
+  ASSERT_EQ(project.rows({"silver", "orders_history"},
+                         {"id", "region", "v", "doc", "_valid_from", "_valid_to", "_is_current"}),
             model.versions());
 }
 

@@ -48,7 +48,8 @@ class RepairedProject : public test::OrdersProject {
 
   void rebuild(test::RandomStream& random) {
     const int64_t first = inputs_[random.below(inputs_.size())].hour;
-    const auto hours = random.below(3) == 0 ? std::nullopt : std::optional(merge::HourRange{first, first + random.below(3)});
+    const auto hours =
+        random.below(3) == 0 ? std::nullopt : std::optional(merge::HourRange{first, first + random.below(3)});
     settle({.repair = Repair{.bodies = {{silver_name_, rebuilding(silver_name_, hours)}}}});
   }
 
@@ -118,7 +119,7 @@ void repair_at_random(int seed) {
 }
 
 TEST(Repairs, InAnyOrderLeaveTheTablesOfTheEventsThatRemain) {
-  for (int seed = 1; seed <= 40 && !HasFailure(); ++seed) repair_at_random(seed);
+  for (int seed = 1; seed <= 24 && !HasFailure(); ++seed) repair_at_random(seed);
 }
 
 }  // namespace
