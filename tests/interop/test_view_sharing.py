@@ -20,7 +20,7 @@ def test_spark_and_tarn_read_each_others_views(project, engines):
     assert engines.ids("silver.orders") == [1, 2]
 
     engines.spark("CREATE VIEW gold.theirs (doubled) AS SELECT amount * 2 FROM gold.big")
-    engines.spark("CREATE VIEW gold.unportable AS SELECT `id` FROM silver.orders")
+    engines.spark("CREATE VIEW gold.unportable AS SELECT id FROM silver.orders o SORT BY id")
     project.model("mine", "SELECT doubled FROM gold.theirs")
     project.run()
     assert project.rows("FROM gold.mine") == [(40,)]

@@ -41,6 +41,31 @@ TEST_F(ViewModels, ACommitFromAnOlderVersionIsRefusedWhole) {
   EXPECT_EQ(rows_of("FROM gold.m, state.m_as_table"), "3,1\n");
 }
 
+TEST_F(ViewModels, AFaultInAnyCallOfASwitchLeavesOneOfTheTwo) {
+  write("m", "SELECT 1 AS n");
+  build("m");
+  for (const test::When when : {test::When::kBeforeEffect, test::When::kAfterEffect}) {
+    for (size_t call = 1;; ++call) {
+      faults.fail_call(call, when);
+      try {
+        define("SELECT 2 AS n");
+        write("m", "SELECT 1 AS n");
+        build("m");
+      } catch (const Error& error) {
+        EXPECT_THAT(error.what(), testing::HasSubstr("injected"));
+      }
+      const bool has_struck = faults.has_struck();
+      faults.heal();
+      EXPECT_NE(real_catalog->load(name).has_value(), real_catalog->load_view(name).has_value()) << call;
+      write("m", "SELECT 1 AS n");
+      build("m");
+      ASSERT_THAT(real_catalog->list_tables(), testing::ElementsAre(name)) << call;
+      ASSERT_EQ(real_catalog->load(name).value().metadata->snapshots.size(), 1U) << call;
+      if (!has_struck) break;
+    }
+  }
+}
+
 TEST_F(ViewModels, AViewReadsThePinnedVersionOfItsTable) {
   write("t", "SELECT 1 AS n");
   build("t");
