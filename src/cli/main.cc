@@ -173,7 +173,7 @@ void declare_commands(CLI::App& app, Arguments& args) {
                             ->check(CLI::IsMember({"table", "csv", "json", "jsonl", "parquet"}));
   sql->add_flag_callback("--json", [&] { args.sql.format = "json"; }, "Short for --format json")->excludes(format);
 
-  add("status", "Show each table's size, and the last run", [&] {
+  add("status", "Show each table's size and health, SLOs, incidents, and the last run", [&] {
     return status_command(args.global, args.json);
   })->add_flag("--json", args.json, kJsonHelp);
 

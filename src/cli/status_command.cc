@@ -4,6 +4,7 @@
 
 #include "base/units.h"
 #include "cli/commands.h"
+#include "cli/health_display.h"
 #include "cli/run_display.h"
 #include "cli/terminal.h"
 #include "observe/run_log.h"
@@ -37,18 +38,25 @@ std::vector<TableStatus> status_of_tables(const table::Lake& lake) {
   return tables;
 }
 
-void print_status(const std::vector<TableStatus>& tables, const std::optional<observe::RunReport>& last_run) {
+void print_tables(const std::vector<TableStatus>& tables, const HealthDisplay& health) {
+  if (tables.empty()) return;
+  std::vector<ListColumn> columns = {{"table"},   {"rows", true}, {"files", true}, {"size", true}, {"snapshots", true},
+                                     {"updated"}, {"state"},      {"owner"},       {"runbook"}};
   std::vector<std::vector<std::string>> rows;
   rows.reserve(tables.size());
   for (const TableStatus& status : tables) {
     rows.push_back({status.table.name.full(), format_count(status.size.rows), format_count(status.size.data_files),
                     format_byte_size(status.size.bytes), format_count(std::ssize(status.table.metadata->snapshots)),
-                    utc_for_people(status.updated_micros())});
+                    utc_for_people(status.updated_micros()), health.state_of(status.table),
+                    health.owner_of(status.table), health.runbook_of(status.table)});
   }
-  if (!rows.empty()) {
-    print_list({{"table"}, {"rows", true}, {"files", true}, {"size", true}, {"snapshots", true}, {"updated"}}, rows);
-    std::println();
-  }
+  while (std::ranges::all_of(rows, [&](const auto& row) { return row[columns.size() - 1].empty(); }))
+    columns.pop_back();
+  print_list(columns, rows);
+  std::println();
+}
+
+void print_last_run(const std::optional<observe::RunReport>& last_run) {
   if (!last_run) {
     std::println("No run yet. Start one with `tarn run`.");
     return;
@@ -66,8 +74,11 @@ int status_command(const GlobalOptions& global, bool json) {
   Workspace workspace(global);
   const std::vector<TableStatus> tables = status_of_tables(workspace.lake());
   const auto last_run = observe::last_run(workspace.lake());
+  const HealthDisplay health(workspace);
   if (!json) {
-    print_status(tables, last_run);
+    print_tables(tables, health);
+    health.print();
+    print_last_run(last_run);
     return kExitDone;
   }
   auto listed = nlohmann::ordered_json::array();
@@ -79,10 +90,13 @@ int status_command(const GlobalOptions& global, bool json) {
                       {"bytes", status.size.bytes},
                       {"snapshots", status.table.metadata->snapshots.size()},
                       {"updated_at", utc_for_json(status.updated_micros())}});
+    listed.back().update(health.table_as_json(status.table));
   }
-  print_json({{"project", workspace.project().name},
-              {"tables", listed},
-              {"last_run", last_run ? to_json(*last_run) : nlohmann::ordered_json()}});
+  nlohmann::ordered_json all = {{"project", workspace.project().name},
+                                {"tables", listed},
+                                {"last_run", last_run ? to_json(*last_run) : nlohmann::ordered_json()}};
+  all.update(health.as_json());
+  print_json(all);
   return kExitDone;
 }
 

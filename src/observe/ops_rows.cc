@@ -7,7 +7,6 @@
 #include "table/data_writer.h"
 
 namespace tarn::observe {
-namespace {
 
 table::TableDraft draft_with_rows(const RunContext& run, const OpsRows& added) {
   const iceberg::Schema wanted{.fields = iceberg::parse_type(added.row_type).fields};
@@ -24,16 +23,16 @@ table::TableDraft draft_with_rows(const RunContext& run, const OpsRows& added) {
   return draft;
 }
 
-}  // namespace
-
 catalog::TableName ops_table(std::string_view name) { return {std::string(project::kOps), std::string(name)}; }
 
-void append_ops_rows(const RunContext& run, std::span<const OpsRows> tables) {
+void append_ops_rows(const RunContext& run, std::span<const OpsRows> tables,
+                     const std::function<void(std::vector<table::TableDraft>&)>& amend) {
   table::replan_on_conflict(run.lake, [&] {
     std::vector<table::TableDraft> drafts;
     for (const OpsRows& added : tables) {
       if (!added.rows.empty()) drafts.push_back(draft_with_rows(run, added));
     }
+    if (amend) amend(drafts);
     table::commit(run.lake, std::move(drafts));
   });
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <nlohmann/json.hpp>
 #include <span>
 #include <string_view>
@@ -18,7 +19,11 @@ struct OpsRows {
 
 catalog::TableName ops_table(std::string_view name);
 
-/// Adds them all in one commit, making the tables and columns that they need.
-void append_ops_rows(const RunContext& run, std::span<const OpsRows> tables);
+/// Writes the rows, making the table and the columns that they need.
+table::TableDraft draft_with_rows(const RunContext& run, const OpsRows& added);
+
+/// Adds them all in one commit. `amend` may change their drafts or add more, each time that the commit is planned.
+void append_ops_rows(const RunContext& run, std::span<const OpsRows> tables,
+                     const std::function<void(std::vector<table::TableDraft>&)>& amend = {});
 
 }  // namespace tarn::observe

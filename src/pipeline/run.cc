@@ -6,6 +6,7 @@
 
 #include "base/calendar.h"
 #include "ingest/ingest.h"
+#include "io/counting_storage.h"
 #include "merge/merge.h"
 #include "model/build_model.h"
 #include "pipeline/breaking_changes.h"
@@ -125,7 +126,9 @@ void begin_repair(const observe::RunContext& run, const Repair& repair, const st
 observe::RunReport run_pipeline(const project::Project& project, const table::Lake& real_lake, const RunScope& scope,
                                 Executor& executor, observe::RunObserver& observer, io::Http& http) {
   std::optional<Rehearsal> rehearsal;
-  const table::Lake lake = scope.is_plan ? rehearsal.emplace(real_lake).lake() : real_lake;
+  const table::Lake uncounted = scope.is_plan ? rehearsal.emplace(real_lake).lake() : real_lake;
+  io::CountingStorage storage(uncounted.storage);
+  const table::Lake lake{storage, uncounted.catalog, uncounted.clock, uncounted.ids};
   const int64_t started = lake.clock.now_micros();
   const std::vector<model::Model> models = model::order_models(project, lake.catalog);
   const std::vector<Step> steps = select_steps(project, models, scope);
@@ -145,11 +148,13 @@ observe::RunReport run_pipeline(const project::Project& project, const table::La
 
   StepRunner runner(run, scope);
   for (const Step& step : steps) {
+    const int64_t read_before = storage.bytes_read();
     report.steps.push_back(runner.run(step));
+    report.steps.back().bytes_scanned = storage.bytes_read() - read_before;
     if (step.table.space == project::kSilver) drop_repeated_notes(report.steps, step.inputs.front());
     observer.step_finished(report.steps.back());
   }
-  record_run(run, steps, http, report);
+  record_run(run, steps, http, report, scope.repair ? &*scope.repair : nullptr);
   return report;
 }
 

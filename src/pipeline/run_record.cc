@@ -5,6 +5,7 @@
 #include "base/calendar.h"
 #include "observe/check_log.h"
 #include "observe/run_log.h"
+#include "pipeline/health_record.h"
 
 namespace tarn::pipeline {
 
@@ -14,15 +15,17 @@ std::string make_run_id(int64_t now_micros, IdSource& ids) {
   return std::format("{}Z-{:08x}", time, static_cast<uint32_t>(ids.random_bits()));
 }
 
-void record_run(const observe::RunContext& run, [[maybe_unused]] std::span<const Step> steps,
-                [[maybe_unused]] io::Http& http, observe::RunReport& report) {
+void record_run(const observe::RunContext& run, std::span<const Step> steps, io::Http& http, observe::RunReport& report,
+                const Repair* repair) {
   report.finished_micros = run.lake.clock.now_micros();
   if (run.is_rehearsal) return;
   try {
     std::vector<observe::OpsRows> rows;
     rows.push_back(observe::run_rows(report));
     rows.push_back(observe::check_rows(report));
-    observe::append_ops_rows(run, rows);
+    HealthRecord health(run, steps, repair, report);
+    observe::append_ops_rows(run, rows, [&](auto& drafts) { health.add_to(drafts); });
+    report.warnings.append_range(health.send_signals(http));
   } catch (const std::exception&) {
     run.observer.step_finished(report.steps.emplace_back(observe::StepReport{
         .table = observe::ops_table("runs").full(), .status = observe::StepStatus::kFailed, .error = current_error()}));

@@ -62,10 +62,13 @@ struct Sections {
                   {"after_ingest"}}};
   Section contract{"contract", {{"path"}, {"object"}}};
   Section history{"history", {{"track"}}};
+  Section slo{"slo", {{"freshness"}, {"completeness"}, {"target"}, {"window"}}};
   Section settings{"settings",
                    {{"description"},
                     {"owner"},
                     {"domain"},
+                    {"runbook"},
+                    {"slo", &slo},
                     {"tags"},
                     {"partition_by"},
                     {"sort_by"},
@@ -106,11 +109,15 @@ struct Sections {
   Section catalog{"catalog", {{"type"}, {"path"}}};
   Section vault{"vault", {{"address"}, {"token"}, {"path"}, {"field"}, {"namespace"}}};
   Section token_key{"token_key", {{"file"}, {"vault", &vault}}};
+  Section alerts{"alerts", {{"type"}, {"name"}, {"url"}, {"routing_key"}, {"headers"}, {"owners"}}};
+  Section metrics{"metrics", {{"file"}}};
   Section project{"project",
                   {{"name"},
                    {"warehouse", &zones},
                    {"catalog", &catalog},
                    {"defaults", &table},
+                   {"alerts", &alerts},
+                   {"metrics", &metrics},
                    {"exposures", &exposure},
                    {"memory_limit"},
                    {"token_key", &token_key}}};

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "project/alert_settings.h"
 #include "project/check_files.h"
 #include "project/contract_checks.h"
 #include "project/contract_files.h"
@@ -84,6 +85,8 @@ class ProjectLoader {
     if (settings.find("name") == nullptr) reader_.refuse(settings, "the project needs a `name`, such as `name: shop`");
     project_.name = reader_.identifier(settings.find("name")).value_or("");
     read_lake_layout(reader_, settings, project_);
+    project_.signals.alerts = read_alerts(reader_, settings.find("alerts"));
+    project_.signals.metrics_file = read_metrics_file(reader_, settings.find("metrics"), project_.root);
     project_.memory_limit_bytes =
         reader_.byte_size(settings.find("memory_limit"), kLeastMemoryBytes).value_or(project_.memory_limit_bytes);
     read_token_key(reader_, settings.find("token_key"), project_);

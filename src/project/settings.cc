@@ -21,6 +21,7 @@ constexpr auto kKeyProperties = std::to_array<KeyProperty>({
     {"comment", "description"},
     {"owner", "owner"},
     {"tarn.domain", "domain"},
+    {"tarn.runbook", "runbook"},
     {"write.delete.mode", "write_mode"},
     {"write.update.mode", "write_mode"},
     {"write.merge.mode", "write_mode"},
@@ -56,6 +57,25 @@ iceberg::Properties read_properties(ValueReader& reader, const YamlNode* node) {
   return properties;
 }
 
+std::optional<Slo> read_slo(ValueReader& reader, const YamlNode* node) {
+  if (reader.map(node) == nullptr) return std::nullopt;
+  const auto fraction = [&](std::string_view key) {
+    return reader.percentage(node->find(key)).transform([](double percent) { return percent / 100; });
+  };
+  Slo slo{.freshness = reader.duration(node->find("freshness")), .completeness = fraction("completeness")};
+  slo.target = fraction("target").value_or(slo.target);
+  slo.window = reader.duration(node->find("window")).value_or(slo.window);
+  if (slo.freshness && slo.freshness->count() == 0) reader.refuse_value(*node->find("freshness"), "longer than 0");
+  if (slo.target == 1) reader.refuse_value(*node->find("target"), "below 100%, which leaves no error budget");
+  if (slo.window < std::chrono::minutes(1)) reader.refuse_value(*node->find("window"), "at least 1m");
+  if (slo.freshness || slo.completeness) return slo;
+  // The defaults may give a target alone, for the tables that have an objective.
+  if (node->place.file != kProjectFile && node->find("freshness") == nullptr && node->find("completeness") == nullptr) {
+    reader.refuse(*node, "`slo` needs `freshness` or `completeness`, as in {freshness: 15m, target: 99%}");
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 TableSettings read_settings(ValueReader& reader, const YamlNode& file, std::span<const ColumnConfig> columns,
@@ -69,9 +89,10 @@ TableSettings read_settings(ValueReader& reader, const YamlNode& file, std::span
                          .properties = read_properties(reader, file.find("properties"))};
   settings.format_version = reader.choice<int>(file.find("format_version"), {{"2", 2}, {"3", 3}}).value_or(2);
 
-  for (const std::string_view key : {"description", "owner", "domain"}) {
+  for (const std::string_view key : {"description", "owner", "domain", "runbook"}) {
     if (const auto value = reader.text(file.find(key))) set_properties_of_key(settings.properties, key, *value);
   }
+  settings.slo = read_slo(reader, file.find("slo"));
   read_tags(reader, file.find("tags"), "tarn.tag.", settings.properties);
   set_properties_of_key(settings.properties, "write_mode",
                         settings.write_mode == WriteMode::kMergeOnRead ? "merge-on-read" : "copy-on-write");

@@ -16,9 +16,9 @@ struct Lacking {
 
 constexpr auto kLackingKeys = std::to_array<Lacking>({
     {"files", "policies.yml policies.yaml"},
-    {"project", "sources storage retention alerts engine lineage server llm"},
+    {"project", "sources storage retention engine lineage server llm"},
     {"catalog", "url"},
-    {"settings", "slo retention"},
+    {"settings", "retention"},
     {"source", "from table topic start"},
 });
 

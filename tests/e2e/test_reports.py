@@ -36,7 +36,16 @@ def test_status_counts_files_bytes_and_snapshots(project):
 
 
 def test_status_before_any_run(project):
-    assert project.status() == {"project": "shop", "tables": [], "last_run": None}
+    assert project.status() == {
+        "project": "shop",
+        "tables": [],
+        "last_run": None,
+        "slos": [],
+        "incidents": {"open": [], "ended": 0, "mean_seconds_to_recovery": None},
+        "run_success_rate": None,
+        "check_pass_rate": None,
+        "alerts_waiting": {},
+    }
 
 
 @pytest.mark.usefixtures("runs")

@@ -114,7 +114,7 @@ def test_another_key_stops_the_run_and_is_not_shown(project):
             assert key not in result.stdout + result.stderr
     assert "KEY" in project.tarn("run", expect=2).stderr
     assert metadata_files(project)["bronze.t"] == bronze
-    assert not (project.root / ".tarn").exists()
+    assert not (project.root / ".tarn/token_key").exists()
 
 
 def test_key_from_vault(project, vault):

@@ -1,0 +1,188 @@
+#include "pipeline/health_update.h"
+
+#include <algorithm>
+#include <cmath>
+#include <format>
+
+#include "base/calendar.h"
+#include "decode/layer_schema.h"
+#include "merge/watermark.h"
+#include "observe/file_health.h"
+#include "observe/slo.h"
+#include "pipeline/pause.h"
+
+namespace tarn::pipeline {
+namespace {
+
+using observe::Cause;
+using observe::Health;
+using observe::StepStatus;
+using observe::TableHealth;
+
+bool has_succeeded(const observe::StepReport& step) {
+  return step.status == StepStatus::kDone || step.status == StepStatus::kUnchanged;
+}
+
+Cause cause_from(std::string_view kind, const observe::CheckResult& check) {
+  return {.kind = std::string(kind),
+          .name = check.name,
+          .outcome = std::string(to_string(check.outcome)),
+          .value = check.value && std::isfinite(*check.value) ? check.value : std::nullopt};
+}
+
+std::vector<Cause> causes_in(const observe::StepReport& step) {
+  std::vector<Cause> causes;
+  if (step.status == StepStatus::kFailed) causes.push_back({.kind = std::string(Cause::kFailed)});
+  if (step.status != StepStatus::kHeld) return causes;
+  for (const observe::CheckResult& check : step.checks) {
+    if (check.holds()) causes.push_back(cause_from(Cause::kHeld, check));
+  }
+  if (causes.empty()) causes.push_back({.kind = std::string(Cause::kHeld)});
+  return causes;
+}
+
+void add_counts(TableHealth& table, const observe::StepReport& step) {
+  table.totals["rows_written"] += step.rows_written;
+  table.totals["rows_deleted"] += step.rows_deleted;
+  table.totals["rows_quarantined"] += step.rows_quarantined;
+  table.totals["bytes_scanned"] += step.bytes_scanned;
+}
+
+}  // namespace
+
+HealthUpdate::HealthUpdate(const observe::RunContext& run, std::span<const Step> steps, const Repair* repair,
+                           const observe::RunReport& report, const observe::WatchedTables& watched)
+    : run_(run), repair_(repair), report_(report), watched_(watched) {
+  if (report.command == "check") return;
+  for (const Step& step : steps) steps_.emplace(step.table.full(), &step);
+}
+
+std::vector<std::string> HealthUpdate::apply(Health& health, int64_t now_micros) const {
+  std::vector<std::string> warnings;
+  follow_project(health, now_micros);
+  if (report_.command == "run") count_run(health, now_micros);
+  int64_t started = report_.started_micros;
+  for (const observe::StepReport& report : report_.steps) {
+    const Look look{report, std::min(started, now_micros), now_micros};
+    started += std::llround(report.seconds * kMicrosPerSecond);
+    note_checks(health, look);
+    const auto step = steps_.find(report.table);
+    if (step == steps_.end()) continue;
+    try {
+      note_step(health, *step->second, look);
+      note_files(health, *step->second);
+    } catch (const Error& error) {
+      if (report.status == StepStatus::kFailed) continue;  // which has told of it
+      warnings.push_back(std::format("the metrics of {} are not up to date: {}", report.table, error.what()));
+    }
+  }
+  return warnings;
+}
+
+/// What the project no longer has can be wrong no longer.
+void HealthUpdate::follow_project(Health& health, int64_t now_micros) const {
+  std::erase_if(health.tables, [&](const auto& entry) { return !watched_.contains(entry.first); });
+  for (const auto& [name, declared] : watched_) {
+    TableHealth& table = health.tables.try_emplace(name, TableHealth{.watched_since = now_micros}).first->second;
+    std::erase_if(table.checks, [&](const auto& check) { return !declared.checks.contains(check.first); });
+    if (declared.written_by != name) table.step_causes.clear();
+    observe::spend_budgets(table, declared.slo, now_micros);
+  }
+}
+
+void HealthUpdate::count_run(Health& health, int64_t now_micros) const {
+  ++health.run_totals[std::string(report_.status())];
+  health.run_rate.count(now_micros, !report_.failed());
+  health.last_run_at = now_micros;
+  health.last_run_micros = report_.finished_micros - report_.started_micros;
+  if (!report_.failed()) health.last_success_at = now_micros;
+}
+
+void HealthUpdate::note_checks(Health& health, const Look& look) const {
+  std::map<std::pair<std::string, std::string>, std::vector<Cause>> findings;  // checks may share a name
+  for (const observe::CheckResult& check : look.report.checks) {
+    const auto table = health.tables.find(check.table);
+    if (table == health.tables.end()) continue;
+    ++table->second.check_totals[std::string(to_string(check.outcome))];
+    table->second.check_rate.count(look.now_micros, check.passed());
+
+    // A gate's verdict on data that it holds says nothing of what readers have, and one that is overruled is answered.
+    const bool is_gates = report_.command != "check" && check.can_hold;
+    if (is_gates && (look.report.status == StepStatus::kHeld || !check.passed())) continue;
+    if (!watched_.at(check.table).checks.contains(check.name)) continue;
+    std::vector<Cause>& causes = findings[{check.table, check.name}];
+    if (!check.passed()) causes.push_back(cause_from(Cause::kCheck, check));
+  }
+  for (auto& [subject, causes] : findings) {
+    observe::CheckHealth& known = health.tables.at(subject.first).checks[subject.second];
+    if (look.is_later_than(known.looked_at)) known = {look.started_micros, std::move(causes)};
+  }
+}
+
+/// Pausing, rolling back or replaying a quarantine tells nothing of whether the table's own step would succeed.
+bool HealthUpdate::does_usual_work(const Step& step) const {
+  if (repair_ == nullptr || repair_->body_for(step.table) == nullptr) return true;
+  return repair_->is_gated(step.table) && step.table.space != project::kBronze;
+}
+
+void HealthUpdate::note_step(Health& health, const Step& step, const Look& look) const {
+  TableHealth& table = health.tables.at(look.report.table);
+  add_counts(table, look.report);
+  if (!look.is_later_than(table.looked_at)) return;
+
+  const StepStatus status = look.report.status;
+  const bool has_looked = does_usual_work(step) && status != StepStatus::kSkipped && status != StepStatus::kPaused;
+  if (has_looked) {
+    table.looked_at = look.started_micros;
+    table.step_seconds = look.report.seconds;
+    table.step_causes = causes_in(look.report);
+    table.next_commands = status == StepStatus::kHeld ? look.report.next_commands : std::vector<std::string>();
+  }
+
+  // A table is no fresher and no more complete than its inputs. One that another engine writes is taken as it is.
+  const bool has_caught_up = has_looked && has_succeeded(look.report);
+  int64_t as_of = look.started_micros;
+  double completeness = has_caught_up ? 1 : table.completeness;
+  for (const catalog::TableName& name : step.inputs) {
+    const auto input = watched_.find(name.full());
+    if (input == watched_.end() || input->second.written_by.empty()) continue;
+    const TableHealth& source = health.tables.at(input->second.written_by);
+    as_of = std::min(as_of, source.current_as_of);
+    completeness = std::min(completeness, source.completeness);
+  }
+  if (has_caught_up) table.current_as_of = as_of;
+  table.completeness =
+      step.table.space == project::kSilver ? completeness_of(*step.config, has_caught_up) : completeness;
+}
+
+/// After a merge, whatever else bronze has came from an overlapping run, which is about to merge it.
+double HealthUpdate::completeness_of(const project::TableConfig& config, bool has_merged) const {
+  const auto load = [&](std::string_view space) { return run_.lake.catalog.load({std::string(space), config.name}); };
+  const auto progress = [](const auto& loaded) {
+    return loaded ? table::progress_of(*loaded->metadata) : table::Progress();
+  };
+  const auto quarantine = load(project::kQuarantine);
+  const int64_t rejected = quarantine ? observe::summarized_rows(*quarantine->metadata) : 0;
+  const int64_t merged = merge::Watermark::from(progress(load(project::kSilver))).events;
+  const int64_t accepted =
+      has_merged ? merged
+                 : std::max(merged, table::progress_count(progress(load(project::kBronze)), decode::kEventsProgress));
+  return accepted + rejected == 0 ? 1 : static_cast<double>(merged) / static_cast<double>(accepted + rejected);
+}
+
+void HealthUpdate::note_files(Health& health, const Step& step) const {
+  const catalog::TableName beside = step.table.space == project::kBronze
+                                        ? catalog::TableName{std::string(project::kQuarantine), step.table.name}
+                                        : catalog::TableName{step.table.space, step.table.name + "_history"};
+  for (const catalog::TableName& name : {step.table, beside}) {
+    const auto declared = watched_.find(name.full());
+    if (declared == watched_.end() || declared->second.written_by != step.table.full()) continue;
+    const auto loaded = run_.lake.catalog.load(name);
+    TableHealth& table = health.tables.at(name.full());
+    table.is_paused = loaded && pause_reason(*loaded->metadata);
+    table.files =
+        loaded ? observe::measure_files(run_.lake.storage, *loaded->metadata, table.files) : observe::FileHealth();
+  }
+}
+
+}  // namespace tarn::pipeline
