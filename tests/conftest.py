@@ -1,9 +1,11 @@
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
 
 from harness.project import Project
+from harness.receiver import Receiver
 
 REPOSITORY = Path(__file__).parent.parent
 
@@ -20,6 +22,13 @@ def binary() -> Path:
 def project(binary: Path, tmp_path: Path) -> Project:
     """A project named `shop` that holds only its tarn.yml."""
     return Project(binary, tmp_path / "shop")
+
+
+@pytest.fixture
+def receiver() -> Iterator[Receiver]:
+    server = Receiver()
+    yield server
+    server.close()
 
 
 @pytest.fixture(params=["merge-on-read", "copy-on-write"])
