@@ -98,6 +98,26 @@ install_jars() {
   done < <(grep -v '^#' "$spec")
 }
 
+# conda-forge's prometheus comes without promtool, so it is unpacked from the system's package. That needs no root.
+install_promtool() {
+  local work=$PWD/.dev/promtool-download package=prometheus
+  [[ ! -x .dev/bin/promtool ]] || return 0
+  say "unpacking promtool into .dev/bin"
+  rm -rf "$work"
+  mkdir -p "$work/lists/partial" .dev/bin
+  local -a apt=(-qq -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work" -o "APT::Sandbox::User=$(id -un)")
+  apt-get "${apt[@]}" update
+  # Newer releases give it a package of its own.
+  if apt-cache "${apt[@]}" show promtool 2>/dev/null | grep -q '^Package:'; then package=promtool; fi
+  (cd "$work" && apt-get "${apt[@]}" download "$package" && dpkg-deb -x ./*.deb .)
+  mv "$work/usr/bin/promtool" .dev/bin/promtool
+  rm -r "$work"
+}
+
+need_promtool() {
+  if ! command -v promtool >/dev/null && command -v apt-get >/dev/null; then locked promtool install_promtool; fi
+}
+
 need_toolchain() {
   ensure .dev/env environment.yml install_environment
   ensure .dev/duckdb scripts/duckdb-source.txt install_duckdb_headers

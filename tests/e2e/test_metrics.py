@@ -3,10 +3,11 @@
 import json
 import random
 import re
+import shutil
 import subprocess
-import sys
 from pathlib import Path
 
+import pytest
 import yaml
 from pyiceberg.table import StaticTable
 
@@ -18,8 +19,10 @@ METRIC_NAME = r"\btarn_\w+"
 
 
 def promtool(*args, stdin=""):
-    command = [Path(sys.executable).parent / "promtool", *args]
-    result = subprocess.run(command, input=stdin, capture_output=True, text=True, check=False)
+    program = shutil.which("promtool") or shutil.which(REPOSITORY / ".dev/bin/promtool")
+    if program is None:
+        pytest.skip("put Prometheus's promtool on PATH; `./dev test` unpacks it where there is apt-get")
+    result = subprocess.run([program, *args], input=stdin, capture_output=True, text=True, check=False)
     assert result.returncode == 0, result.stdout + result.stderr
 
 
