@@ -33,7 +33,8 @@ def shop(project):
 
 
 def test_declared_columns_get_their_types_and_descriptions(project, kind):
-    sql = "SELECT sum(n) AS Total, 1 AS order, 1.5 AS price, DATE '2026-01-02' AS at, [1] AS l, 'x' AS more FROM range(4) t(n)"
+    sql = """SELECT sum(n) AS Total, 1 AS order, 1.5 AS price, DATE '2026-01-02' AS at, [1] AS l, 'x' AS more
+             FROM range(4) t(n)"""
     project.model("m", sql, materialized=kind)
     project.run()
     total = {"name": "total", "type": "decimal(12,0)", "required": True, "description": "Sum", "tags": {"unit": "eur"}}
