@@ -5,7 +5,9 @@
 #include <set>
 #include <utility>
 
+#include "base/error.h"
 #include "base/text.h"
+#include "project/sodacl.h"
 #include "project/value_reader.h"
 
 namespace tarn::project {
@@ -20,9 +22,8 @@ class CheckFiles {
 
   /// `name` is what messages call it. `table` is for a file that names none; without one, the file's stem is.
   void read(const fs::path& path, const std::string& name, const std::optional<catalog::TableName>& table) {
-    std::error_code ignored;
-    const File file{fs::weakly_canonical(checks_.project().root / path, ignored), name, table};
-    if (!table && seen_.contains(file.path)) return;
+    const File file{identity(path), name, table};
+    if (!table && has_read(path)) return;
     seen_.insert(file.path);
     const auto text = folder_.read_text(path, name);
     if (!text) return;
@@ -33,10 +34,17 @@ class CheckFiles {
     // Great Expectations: if (yaml->find("expectations") != nullptr) { if (const auto about = subject(file)) ...;
     // return; }
 
+    if (yaml->find("checks") != nullptr) {
+      if (const auto about = subject(file)) read_sodacl_unnamed(*yaml, *about, checks_);
+    }
+
     // The other languages name their tables.
     if (!read_whole_.insert(file.path).second) return;
     // dbt: if (is_dbt_file(*yaml)) return read_dbt_file(*yaml, checks_);
+    read_sodacl_file(*yaml, checks_);
   }
+
+  bool has_read(const fs::path& path) const { return seen_.contains(identity(path)); }
 
  private:
   struct File {
@@ -44,6 +52,11 @@ class CheckFiles {
     std::string name;
     std::optional<catalog::TableName> table;
   };
+
+  fs::path identity(const fs::path& path) const {
+    std::error_code ignored;
+    return fs::weakly_canonical(checks_.project().root / path, ignored);
+  }
 
   /// The table that a file which names none is about. Nothing if it has been read for that table.
   std::optional<catalog::TableName> subject(const File& file) {
@@ -84,11 +97,19 @@ void read_project_checks(std::span<const ListedChecks> listed, const ProjectFold
   ValueReader reader(checks.problems());
   for (const auto& [table, list] : listed) {
     for (const YamlNode& item : reader.items(&list)) {
-      if (item.find("file") != nullptr) attach_file(item, table, folder, reader, files);
+      if (item.find("file") != nullptr) {
+        attach_file(item, table, folder, reader, files);
+      } else {
+        read_sodacl_check(item, table, checks);
+      }
     }
   }
   for (const fs::path& path : folder.list("checks")) {
-    if (is_check_file(path)) files.read(path, path, std::nullopt);
+    if (is_check_file(path)) {
+      files.read(path, path, std::nullopt);
+    } else if (!equal_ignoring_case(path.extension().string(), ".md") && !files.has_read(path)) {
+      checks.problems().warn({path}, "this file is not read; a file of checks ends in .yml, .yaml, .json or .dqdl");
+    }
   }
 }
 
@@ -97,11 +118,15 @@ ChecksByTable read_check_file(const Project& project, const fs::path& file,
   Problems problems;
   const ProjectFolder folder(project.root, problems);
   CheckSet checks(project, problems);
+  if (table) checks.prefer(*table);
   CheckFiles(folder, checks).read(fs::absolute(file), file, table);
   problems.throw_if_any();
   ChecksByTable found = checks.take();
-  if (table)
-    std::erase_if(found, [&](const auto& entry) { return !equal_ignoring_case(entry.first.full(), table->full()); });
+  if (table) std::erase_if(found, [&](const auto& entry) { return entry.first != *table; });
+  if (found.empty()) {
+    throw Error(ErrorKind::kProject,
+                std::format("{} has no checks{}", file.string(), table ? " for " + table->full() : ""));
+  }
   return found;
 }
 

@@ -26,8 +26,13 @@ class CheckSet {
   std::vector<catalog::TableName> own_tables() const;
   /// A bare name is one of own_tables(), without regard to case. Any other table is `namespace.table`.
   std::optional<catalog::TableName> find_table(std::string_view name) const;
-  /// Likewise, and a problem at `place` if there is none.
+  /// Why there is none, as a whole message.
+  std::string why_unknown(std::string_view name, bool may_be_shown = true) const;
+  /// find_table(), and a problem at `place` if there is none.
   std::optional<catalog::TableName> resolve(std::string_view name, const Place& place) const;
+
+  /// Has this table's bare name mean it, whether or not it is the project's.
+  void prefer(catalog::TableName table) { preferred_ = std::move(table); }
 
   void add(const catalog::TableName& table, Check check) { checks_[table].push_back(std::move(check)); }
   ChecksByTable take() { return std::move(checks_); }
@@ -35,6 +40,7 @@ class CheckSet {
  private:
   const Project& project_;
   Problems& problems_;
+  std::optional<catalog::TableName> preferred_;
   ChecksByTable checks_;
 };
 

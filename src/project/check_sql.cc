@@ -47,6 +47,20 @@ std::string sql_in(std::string_view expression, std::span<const std::string> lit
   return literals.empty() ? "false" : std::format("{} IN ({})", expression, join(literals, ", "));
 }
 
+std::string sql_in_values(std::string_view expression, std::span<const std::string> values) {
+  std::vector<std::string> plain;
+  std::vector<std::string> fractional;
+  for (const std::string& value : values) {
+    const auto number = parse_number(value);
+    const bool is_fractional = number && *number != std::trunc(*number);
+    (is_fractional ? fractional : plain).push_back(sql_value(value));
+  }
+  if (fractional.empty()) return sql_in(expression, plain);
+  const std::string as_number = std::format("TRY_CAST({} AS DOUBLE)", sql_as_text(expression));
+  return std::format("({} OR {} AND {})", sql_in(expression, plain), sql_in(expression, fractional),
+                     sql_in(as_number, fractional));
+}
+
 std::string sql_between(std::string_view expression, const std::optional<std::string>& low,
                         const std::optional<std::string>& high, bool includes_low, bool includes_high) {
   std::vector<std::string> bounds;

@@ -25,11 +25,14 @@ std::optional<Range> compared_with(std::string_view comparison, double value);
 std::optional<double> parse_number(std::string_view text);
 
 /// A value that a file gives without a type. It is always a string literal, which DuckDB converts to the type of what
-/// it is compared with, so `1` serves for a number and for text.
+/// it is compared with, so `1` serves for a number and for text. That rounds `0.5` for an integer column.
 std::string sql_value(std::string_view text);
 
 /// Whether it is one of `literals`, which are SQL. False if there are none.
 std::string sql_in(std::string_view expression, std::span<const std::string> literals);
+
+/// Whether it is one of these values without a type, of which there is at least one. None is rounded.
+std::string sql_in_values(std::string_view expression, std::span<const std::string> values);
 
 /// The bounds are SQL. True if there are none.
 std::string sql_between(std::string_view expression, const std::optional<std::string>& low,

@@ -8,6 +8,7 @@
 #include <ranges>
 
 #include "base/decimal.h"
+#include "base/error.h"
 #include "base/text.h"
 
 namespace tarn::project {
@@ -125,6 +126,19 @@ Type odcs_type(const YamlNode& property) {
   // In v3.0 this is the one logical type for dates and times.
   if (logical == "date") return is_one_of(physical, {kTime, kTimestamp, kTimestampTz}) ? *physical : Type{kDate};
   return logical == "array" ? Type() : physical.value_or(Type());
+}
+
+std::vector<std::string> types_named(std::string_view name) {
+  const std::string lowered = lower_case(trim(name));
+  if (lowered == "float") return {"float", "double"};
+  if (lowered == "struct" || lowered == "list" || lowered == "map") return {lowered};
+  if (const auto type = physical_type(lowered))
+    return {type->kind == TypeKind::kUnknown ? "decimal" : to_string(*type)};
+  try {
+    return {to_string(iceberg::parse_type(lowered))};
+  } catch (const Error&) {
+    return {};
+  }
 }
 
 }  // namespace tarn::project

@@ -155,7 +155,8 @@ class ProjectLoader {
 
   /// Checks are read last, since they may name any table.
   void note_checks(catalog::TableName table, const YamlNode& file) {
-    const YamlNode* list = file.find("checks") != nullptr ? file.find("checks") : defaults_.find("checks");
+    const bool has_own = std::ranges::contains(file.children, "checks", &YamlNode::key);
+    const YamlNode* list = (has_own ? file : defaults_).find("checks");
     if (list != nullptr) listed_checks_.push_back({std::move(table), *list});
   }
 
