@@ -7,6 +7,7 @@
 #include "cli/health_display.h"
 #include "cli/run_display.h"
 #include "cli/terminal.h"
+#include "cli/view_status.h"
 #include "observe/run_log.h"
 #include "table/table_size.h"
 
@@ -77,6 +78,7 @@ int status_command(const GlobalOptions& global, bool json) {
   const HealthDisplay health(workspace);
   if (!json) {
     print_tables(tables, health);
+    print_views(workspace.lake().catalog, health);
     health.print();
     print_last_run(last_run);
     return kExitDone;
@@ -94,6 +96,7 @@ int status_command(const GlobalOptions& global, bool json) {
   }
   nlohmann::ordered_json all = {{"project", workspace.project().name},
                                 {"tables", listed},
+                                {"views", views_as_json(workspace.lake().catalog, health)},
                                 {"last_run", last_run ? to_json(*last_run) : nlohmann::ordered_json()}};
   all.update(health.as_json());
   print_json(all);
