@@ -6,6 +6,7 @@
 #include "cli/commands.h"
 #include "cli/terminal.h"
 #include "model/model_graph.h"
+#include "quality/check_queries.h"
 
 namespace tarn::cli {
 namespace {
@@ -45,16 +46,20 @@ int validate_command(const GlobalOptions& global, bool json) {
   for (const model::Model& model : model::order_models(project, workspace.lake().catalog)) {
     models.push_back(model.config->name);
   }
+  quality::require_sound(project.checks);
+  int64_t checks = 0;
+  for (const auto& [table, listed] : project.checks) checks += std::ssize(listed);
   const std::vector<std::string> warnings = project_warnings(project);
 
   if (json) {
     const nlohmann::ordered_json report = {
-        {"status", "ok"}, {"tables", tables}, {"models", models}, {"warnings", warnings}};
+        {"status", "ok"}, {"tables", tables}, {"models", models}, {"checks", checks}, {"warnings", warnings}};
     std::println("{}", report.dump(2, ' ', false, nlohmann::json::error_handler_t::replace));
   } else {
     for (const std::string& warning : warnings) std::println(stderr, "warning: {}", printable(warning));
-    std::println("The project is valid: {} and {}.", format_count(std::ssize(tables), "table"),
-                 format_count(std::ssize(models), "model"));
+    std::println("The project is valid: {} and {}{}.", format_count(std::ssize(tables), "table"),
+                 format_count(std::ssize(models), "model"),
+                 checks > 0 ? ", with " + format_count(checks, "check") : "");
   }
   return kExitDone;
 }

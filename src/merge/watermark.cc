@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "decode/layer_schema.h"
+#include "decode/merge_progress.h"
 
 namespace tarn::merge {
 namespace {
@@ -64,27 +65,27 @@ Backlog plan_unmerged(io::Storage& storage, const iceberg::TableMetadata& bronze
 
 Watermark Watermark::from(const table::Progress& progress) {
   return {.bronze_uuid = text_in(progress, "bronze-uuid"),
-          .sequence_number = table::progress_count(progress, "bronze-sequence-number"),
-          .events = table::progress_count(progress, "bronze-events"),
+          .sequence_number = table::progress_count(progress, decode::kMergedSequenceProgress),
+          .events = table::progress_count(progress, decode::kMergedEventsProgress),
           .reads = table::progress_count(progress, decode::kMergedReadsProgress),
           .last_run = text_in(progress, "bronze-last-run"),
           .generation = table::progress_count(progress, "bronze-generation"),
           .retractions = table::progress_count(progress, "bronze-retractions"),
           .key = text_in(progress, "key"),
-          .floor = text_in(progress, "floor"),
+          .floor = text_in(progress, decode::kFloorProgress),
           .last_snapshot = text_in(progress, "last-snapshot")};
 }
 
 table::Progress Watermark::to_progress() const {
   table::Progress progress = {{"bronze-uuid", bronze_uuid},
-                              {"bronze-sequence-number", std::to_string(sequence_number)},
-                              {"bronze-events", std::to_string(events)},
+                              {std::string(decode::kMergedSequenceProgress), std::to_string(sequence_number)},
+                              {std::string(decode::kMergedEventsProgress), std::to_string(events)},
                               {std::string(decode::kMergedReadsProgress), std::to_string(reads)},
                               {"bronze-last-run", last_run},
                               {"bronze-generation", generation > 0 ? std::to_string(generation) : ""},
                               {"bronze-retractions", retractions > 0 ? std::to_string(retractions) : ""},
                               {"key", key},
-                              {"floor", floor},
+                              {std::string(decode::kFloorProgress), floor},
                               {"last-snapshot", last_snapshot}};
   std::erase_if(progress, [](const auto& entry) { return entry.second.empty(); });
   return progress;

@@ -4,9 +4,11 @@
 #include <format>
 #include <ranges>
 #include <set>
+#include <utility>
 
 #include "base/error.h"
 #include "base/text.h"
+#include "pipeline/step_order.h"
 
 namespace tarn::pipeline {
 namespace {
@@ -79,7 +81,7 @@ std::vector<Step> select_steps(const project::Project& project, const std::vecto
     return (!scope.select.empty() && !selected.contains(step.table)) ||
            (scope.stage && step.table.space != *scope.stage);
   });
-  return steps;
+  return order_for_checks(project, std::move(steps));
 }
 
 }  // namespace tarn::pipeline

@@ -1,15 +1,173 @@
 #include "quality/checks.h"
 
-namespace tarn::quality {
+#include <algorithm>
+#include <array>
+#include <format>
+#include <functional>
+#include <ranges>
 
-std::vector<observe::CheckResult> check_staged(const observe::RunContext&, std::span<const catalog::Table>) {
-  return {};
+#include "base/text.h"
+#include "quality/check_queries.h"
+#include "quality/measures.h"
+
+namespace tarn::quality {
+namespace {
+
+using observe::CheckOutcome;
+using observe::CheckResult;
+
+/// In the order of project::Measure. They are stored in `ops.checks`.
+constexpr std::array kMeasureKinds = {"row_count",    "failing_rows",   "null_rows",   "aggregate",    "duplicates",
+                                      "freshness",    "reference",      "query_value", "query_rows",   "volume",
+                                      "completeness", "reconciliation", "schema",      "column_count", "combined"};
+static_assert(kMeasureKinds.size() == std::variant_size_v<project::Measure>);
+
+bool is_freshness(const project::Check& check) {
+  const auto* combined = std::get_if<project::FailedParts>(&check.measure);
+  return combined != nullptr ? std::ranges::all_of(combined->parts, is_freshness)
+                             : std::holds_alternative<project::Freshness>(check.measure);
 }
-std::vector<observe::CheckResult> check_freshness(const observe::RunContext&, const catalog::TableName&) { return {}; }
-std::vector<observe::CheckResult> check_published(const observe::RunContext&, const catalog::TableName&,
-                                                  std::span<const project::Check>) {
-  return {};
+
+Assessment assess_check(const project::Check& check, CheckedTable& table);
+
+project::Check under_filter(project::Check part, const std::string& filter) {
+  if (filter.empty()) return part;
+  part.filter = part.filter.empty() ? filter : std::format("{} AND {}", enclosed(filter), enclosed(part.filter));
+  return part;
 }
-std::vector<catalog::TableName> tables_read(const project::Check&) { return {}; }
+
+Assessment assess(const project::FailedParts& measure, const project::Check& check, CheckedTable& table) {
+  std::vector<Assessment> findings;
+  findings.reserve(measure.parts.size());
+  for (const auto& part : measure.parts) findings.push_back(assess_check(under_filter(part, check.filter), table));
+
+  std::vector<std::string> failures;
+  double holding = 0;
+  std::string rows_at_fault;
+  for (const auto& [part, finding] : std::views::zip(measure.parts, findings)) {
+    if (!finding) return std::nullopt;
+    if (finding->outcome != CheckOutcome::kFail) continue;
+    failures.push_back(std::format("{}: {}", part.name, finding->detail));
+    if (finding->can_hold && !is_freshness(part)) ++holding;
+    if (rows_at_fault.empty()) rows_at_fault = finding->rows_at_fault;
+  }
+  Finding all =
+      measured(check, static_cast<double>(failures.size()), failures.empty() ? "no part fails" : join(failures, "; "));
+  all.rows_at_fault = rows_at_fault;
+  all.can_hold = all.outcome != CheckOutcome::kFail || judge(check, holding) == CheckOutcome::kFail;
+  return all;
+}
+
+Assessment assess_check(const project::Check& check, CheckedTable& table) {
+  return std::visit([&](const auto& measure) { return assess(measure, check, table); }, check.measure);
+}
+
+Assessment try_check(const project::Check& check, CheckedTable& table, bool is_first_try) {
+  try {
+    if (is_first_try) require_sound(check);
+    return assess_check(check, table);
+  } catch (const std::exception&) {
+    return Finding{.outcome = CheckOutcome::kCouldNotRun, .detail = reason_of(current_error())};
+  }
+}
+
+CheckResult result_of(const catalog::TableName& table, const project::Check& check, const Finding& finding) {
+  return {.table = table.full(),
+          .name = check.name,
+          .kind = kMeasureKinds.at(check.measure.index()),
+          .place = check.place.text(),
+          .columns = check.columns,
+          .outcome = finding.outcome,
+          .value = finding.value,
+          .detail = finding.detail,
+          .can_hold = finding.can_hold && !is_freshness(check)};
+}
+
+/// Goes round the checks until all are decided. The figures that a round asks for are computed together.
+std::vector<CheckResult> run_checks(CheckedTable table, std::span<const project::Check> checks) {
+  std::vector<Assessment> findings(checks.size());
+  for (bool is_first_try = true;; is_first_try = false) {
+    for (auto [check, finding] : std::views::zip(checks, findings)) {
+      if (!finding) finding = try_check(check, table, is_first_try);
+    }
+    if (std::ranges::all_of(findings, &Assessment::has_value)) break;
+    table.figures().compute();
+  }
+
+  std::vector<CheckResult> results;
+  const iceberg::Snapshot* head = table.metadata() != nullptr ? table.metadata()->head() : nullptr;
+  for (const auto& [check, assessment] : std::views::zip(checks, findings)) {
+    const Finding finding = assessment.value_or(Finding());
+    CheckResult& result = results.emplace_back(result_of(table.name(), check, finding));
+    if (head != nullptr) result.snapshot_id = std::to_underlying(head->id);
+    if (finding.outcome != CheckOutcome::kPass && !finding.rows_at_fault.empty()) {
+      result.samples = table.figures().sample(finding.rows_at_fault);
+    }
+  }
+  return results;
+}
+
+std::vector<project::Check> declared_checks(const project::Project& project, const catalog::TableName& table,
+                                            bool of_freshness) {
+  const auto listed = project.checks.find(table);
+  if (listed == project.checks.end()) return {};
+  return listed->second | std::views::filter([&](const auto& check) { return is_freshness(check) == of_freshness; }) |
+         std::ranges::to<std::vector>();
+}
+
+bool gains_snapshot(const observe::RunContext& run, const catalog::Table& table) {
+  const iceberg::Snapshot* head = table.metadata != nullptr ? table.metadata->head() : nullptr;
+  if (head == nullptr) return false;
+  const auto run_id = head->summary.find(observe::kRunIdKey);
+  return run_id != head->summary.end() && run_id->second == run.run_id;
+}
+
+std::vector<CheckResult> all_alike(const catalog::TableName& table, std::span<const project::Check> checks,
+                                   const std::function<Finding(const project::Check&)>& find) {
+  return checks | std::views::transform([&](const auto& check) { return result_of(table, check, find(check)); }) |
+         std::ranges::to<std::vector>();
+}
+
+}  // namespace
+
+std::vector<CheckResult> check_staged(const observe::RunContext& run, std::span<const catalog::Table> staged) {
+  std::vector<CheckResult> results;
+  Figures figures(run, {staged.begin(), staged.end()});
+  for (const catalog::Table& table : staged) {
+    if (!gains_snapshot(run, table)) continue;
+    results.append_range(run_checks({run, figures, table, true}, declared_checks(run.project, table.name, false)));
+  }
+  return results;
+}
+
+std::vector<CheckResult> check_freshness(const observe::RunContext& run, const catalog::TableName& table) {
+  std::vector<CheckResult> results = check_published(run, table, declared_checks(run.project, table, true));
+  const catalog::TableName history{table.space, table.name + "_history"};
+  if (table.space == project::kSilver &&
+      !std::ranges::contains(run.project.tables, history.name, &project::TableConfig::name)) {
+    results.append_range(check_published(run, history, declared_checks(run.project, history, true)));
+  }
+  return results;
+}
+
+std::vector<CheckResult> check_published(const observe::RunContext& run, const catalog::TableName& table,
+                                         std::span<const project::Check> checks) {
+  if (checks.empty()) return {};
+  try {
+    if (const auto loaded = run.lake.catalog.load(table)) return check_loaded(run, *loaded, checks);
+    if (run.lake.catalog.load_view(table)) return check_loaded(run, {.name = table}, checks);
+  } catch (const std::exception&) {
+    const Finding failure{.outcome = CheckOutcome::kCouldNotRun, .detail = reason_of(current_error())};
+    return all_alike(table, checks, [&](const auto&) { return failure; });
+  }
+  const Finding absent{.outcome = CheckOutcome::kCouldNotRun, .detail = "there is no such table yet"};
+  return all_alike(table, checks, [&](const auto& check) { return is_freshness(check) ? no_data() : absent; });
+}
+
+std::vector<CheckResult> check_loaded(const observe::RunContext& run, const catalog::Table& table,
+                                      std::span<const project::Check> checks) {
+  Figures figures(run, table.metadata != nullptr ? std::vector{table} : std::vector<catalog::Table>());
+  return run_checks({run, figures, table, false}, checks);
+}
 
 }  // namespace tarn::quality

@@ -19,6 +19,10 @@ std::vector<observe::CheckResult> check_freshness(const observe::RunContext& run
 std::vector<observe::CheckResult> check_published(const observe::RunContext& run, const catalog::TableName& table,
                                                   std::span<const project::Check> checks);
 
+/// Likewise, on a table that need not be in the catalog. One without metadata is read by its name.
+std::vector<observe::CheckResult> check_loaded(const observe::RunContext& run, const catalog::Table& table,
+                                               std::span<const project::Check> checks);
+
 /// The other tables that a check reads, which are best brought up to date first.
 std::vector<catalog::TableName> tables_read(const project::Check& check);
 

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <vector>
+
+#include "pipeline/selection.h"
+
+namespace tarn::pipeline {
+
+/// The same steps, with the tables that a step's checks read moved before it wherever that makes no cycle.
+std::vector<Step> order_for_checks(const project::Project& project, std::vector<Step> steps);
+
+}  // namespace tarn::pipeline

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "quality/figures.h"
+#include "quality/file_statistics.h"
+
+namespace tarn::quality {
+
+/// Which of a table's rows are measured.
+enum class Scope {
+  kWhole,
+  kWritten,  // those in the files that a staged snapshot adds
+  kNew,      // those of them that were not just copied from a file that it removes
+};
+
+/// A table or view under check.
+class CheckedTable {
+ public:
+  /// `metadata` is null for a view. The head of a staged table is the snapshot that its gate is asked about.
+  CheckedTable(const observe::RunContext& run, Figures& figures, catalog::Table table, bool is_staged)
+      : run_(run), figures_(figures), table_(std::move(table)), is_staged_(is_staged) {}
+
+  const observe::RunContext& run() const { return run_; }
+  Figures& figures() const { return figures_; }
+  const catalog::TableName& name() const { return table_.name; }
+  const iceberg::TableMetadata* metadata() const { return table_.metadata.get(); }
+  bool is_staged() const { return is_staged_; }
+
+  /// The project's source table that this is the silver table of, or null.
+  const project::TableConfig* silver_config() const;
+
+  /// In a gate, the snapshot that readers have. Null if there is none.
+  const iceberg::Snapshot* published() const;
+  /// Whether the staged snapshot keeps some of their files, so that kWritten is less than kWhole.
+  bool keeps_files() const;
+  /// Whether it may have copied their rows, so that kNew is less than kWritten.
+  bool copies_rows() const;
+
+  /// What follows FROM for these rows, under the table's own name.
+  std::string rows(Scope scope) const;
+  /// Null where only a scan can tell of these rows.
+  FileStatistics* statistics(Scope scope);
+  /// A top-level column of a table, or null.
+  const iceberg::Field* find_column(const std::string& column) const;
+  std::vector<iceberg::Field> columns();
+
+ private:
+  const observe::RunContext& run_;
+  Figures& figures_;
+  catalog::Table table_;
+  bool is_staged_;
+  std::map<Scope, FileStatistics> statistics_;
+  std::optional<std::vector<iceberg::Field>> view_columns_;
+};
+
+/// What follows FROM for the rows in the files that `to` has and `from` lacks.
+std::string rows_added(const catalog::TableName& table, const iceberg::Snapshot& from, const iceberg::Snapshot& to);
+
+}  // namespace tarn::quality

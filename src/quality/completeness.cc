@@ -1,0 +1,104 @@
+#include <algorithm>
+#include <format>
+
+#include "base/sql_text.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "decode/merge_progress.h"
+#include "project/check_sql.h"
+#include "quality/measures.h"
+#include "table/progress.h"
+
+namespace tarn::quality {
+namespace {
+
+/// The events of bronze that a check looks for, and the rows of silver that they should have become.
+struct SoughtEvents {
+  std::string source;
+  Scope rows = Scope::kWhole;
+  std::string_view noun = "event";
+};
+
+/// Bronze as it was when this snapshot of silver had merged all of it. Null if that has expired.
+const iceberg::Snapshot* merged_snapshot(const iceberg::TableMetadata& bronze, const iceberg::TableMetadata& silver,
+                                         const iceberg::Snapshot* snapshot) {
+  const int64_t merged = table::progress_count(table::progress_at(silver, snapshot), decode::kMergedSequenceProgress);
+  const auto found = std::ranges::find(bronze.snapshots, merged, &iceberg::Snapshot::sequence_number);
+  return found == bronze.snapshots.end() ? nullptr : &*found;
+}
+
+SoughtEvents sought_events(const CheckedTable& table, const project::TableConfig& config) {
+  const catalog::TableName name{std::string(project::kBronze), config.name};
+  const auto bronze = table.is_staged() ? table.run().lake.catalog.load(name) : std::nullopt;
+  const auto merged_by = [&](const iceberg::Snapshot* snapshot) {
+    return bronze ? merged_snapshot(*bronze->metadata, *table.metadata(), snapshot) : nullptr;
+  };
+  const iceberg::Snapshot* to = merged_by(table.metadata()->head());
+  if (to == nullptr) return {project::sql_table(name)};
+  const iceberg::Snapshot* from = merged_by(table.published());
+  if (from != nullptr && (config.merges_by_key() ? from != to || table.keeps_files() : !table.copies_rows())) {
+    return {rows_added(name, *from, *to), Scope::kWritten, "new event"};
+  }
+  return {std::format("{} AT (VERSION => {})", project::sql_table(name), std::to_underlying(to->id))};
+}
+
+Finding share_found(const project::Check& check, double found, double events, std::string_view noun) {
+  return measured(check, found >= events ? 100 : 100 * found / events,
+                  std::format("{} of {} accounted for", format_count(static_cast<int64_t>(std::min(found, events))),
+                              format_count(static_cast<int64_t>(events), noun)));
+}
+
+Assessment assess_appended(const SoughtEvents& events, const project::Check& check, CheckedTable& table) {
+  const auto numbers = table.figures().ask(
+      {{"count(*)", table.rows(events.rows)}, {"count(*) FILTER (_op NOT IN ('d', 't'))", events.source}});
+  if (!numbers) return std::nullopt;
+  return share_found(check, numbers->front().value_or(0), numbers->back().value_or(0), events.noun);
+}
+
+/// The events for which neither silver, nor its tombstones, nor a truncate has a position as late.
+std::string lost_events(const SoughtEvents& events, const CheckedTable& table, const project::TableConfig& config) {
+  std::vector<std::string> key;
+  std::vector<std::string> matches;
+  for (const std::string& column : config.key) {
+    key.push_back(quote_identifier(column));
+    matches.push_back(std::format("event.{0} = stored.{0}", key.back()));
+  }
+  const table::Progress progress = table::progress_of(*table.metadata());
+  const auto floor = progress.find(decode::kFloorProgress);
+  // A full extract's rows share the position of the truncate that they follow.
+  const bool spares_equal = config.mode == project::TableMode::kSnapshot;
+  // A connector's first transaction may beat a snapshot row, which ends in `+`, from a lower position.
+  return std::format(
+      "(SELECT {0}, _op, _source, _run_id FROM (FROM {1} WHERE _position > {2} OR ({3} AND _position = {2} AND _op != "
+      "'t')) AS event "
+      "ANTI JOIN (SELECT {0}, _position FROM {4} UNION ALL SELECT {0}, _position FROM {5}) AS stored "
+      "ON {6} AND stored._position >= CASE WHEN suffix(event._position, '+') THEN '' ELSE event._position END)",
+      join(key, ", "), events.source, quote_literal(floor != progress.end() ? floor->second : ""), spares_equal,
+      table.rows(Scope::kWhole), project::sql_table({std::string(project::kState), config.name + "_tombstones"}),
+      join(matches, " AND "));
+}
+
+Assessment assess_merged(const SoughtEvents& events, const project::Check& check, CheckedTable& table,
+                         const project::TableConfig& config) {
+  const std::string lost = lost_events(events, table, config);
+  const auto numbers = table.figures().ask({{"count(*)", lost}, {"count(*)", events.source}});
+  if (!numbers) return std::nullopt;
+  const double count = numbers->back().value_or(0);
+  Finding finding = share_found(check, count - numbers->front().value_or(0), count, events.noun);
+  finding.rows_at_fault = "FROM " + lost;
+  return finding;
+}
+
+}  // namespace
+
+Assessment assess(const project::Completeness& /*measure*/, const project::Check& check, CheckedTable& table) {
+  const project::TableConfig* config = table.silver_config();
+  if (config == nullptr || table.metadata() == nullptr) {
+    throw Error(ErrorKind::kUnsupported, "completeness is measured on the silver table of one of the project's tables");
+  }
+  const SoughtEvents events = sought_events(table, *config);
+  if (table.metadata()->head() == nullptr || !config->merges_by_key()) return assess_appended(events, check, table);
+  return assess_merged(events, check, table, *config);
+}
+
+}  // namespace tarn::quality

@@ -1,0 +1,114 @@
+#include <algorithm>
+#include <cmath>
+#include <format>
+#include <functional>
+
+#include "base/calendar.h"
+#include "base/sql_text.h"
+#include "base/units.h"
+#include "project/check_sql.h"
+#include "quality/check_queries.h"
+#include "quality/measures.h"
+
+namespace tarn::quality {
+namespace {
+
+std::string measured_rows(const project::Check& check, const CheckedTable& table) {
+  return where(table.rows(Scope::kWhole), check.filter);
+}
+
+FileStatistics* statistics_for(const project::Check& check, CheckedTable& table) {
+  return check.filter.empty() ? table.statistics(Scope::kWhole) : nullptr;
+}
+
+std::string format_rows(double rows) { return format_count(static_cast<int64_t>(rows), "row"); }
+
+/// Judges an aggregate of the measured rows, once it is known not to be null.
+Assessment assess_aggregate(const std::string& expression, const project::Check& check, CheckedTable& table,
+                            const std::function<Finding(double)>& judge_value) {
+  const std::string rows = measured_rows(check, table);
+  const auto numbers = table.figures().ask({{expression, rows}, {"count(*)", rows}});
+  if (!numbers) return std::nullopt;
+  if (const Number value = numbers->front()) return judge_value(*value);
+  const double count = numbers->back().value_or(0);
+  return count == 0 ? no_data() : no_number(check, std::format("null, over {}", format_rows(count)));
+}
+
+/// "2d 3h", "45s"
+std::string format_lag(double seconds) {
+  const auto whole = static_cast<int64_t>(seconds);
+  const int64_t minutes = whole / 60;
+  const int64_t hours = minutes / 60;
+  if (hours >= 24) return std::format("{}d {}h", hours / 24, hours % 24);
+  if (hours > 0) return std::format("{}h {}m", hours, minutes % 60);
+  return minutes > 0 ? std::format("{}m {}s", minutes, whole % 60) : std::format("{}s", whole);
+}
+
+double compare_amounts(project::Reconciliation::Comparison comparison, double mine, double theirs) {
+  using enum project::Reconciliation::Comparison;
+  if (mine == theirs) return comparison == kRatio ? 1 : 0;
+  if (comparison == kRatio) return mine / theirs;
+  const double difference = std::abs(mine - theirs);
+  return comparison == kDifference ? difference : 100 * difference / std::abs(theirs);
+}
+
+}  // namespace
+
+Assessment assess(const project::RowCount& /*measure*/, const project::Check& check, CheckedTable& table) {
+  const auto judge_rows = [&](double rows) { return measured(check, rows, format_rows(rows)); };
+  if (FileStatistics* files = statistics_for(check, table)) return judge_rows(static_cast<double>(files->rows()));
+  return assess_aggregate("count(*)", check, table, judge_rows);
+}
+
+Assessment assess(const project::Aggregate& measure, const project::Check& check, CheckedTable& table) {
+  return assess_aggregate(measure.expression, check, table,
+                          [&](double value) { return measured(check, value, "it is " + format_number(value)); });
+}
+
+Assessment assess(const project::Freshness& measure, const project::Check& check, CheckedTable& table) {
+  const auto judge_latest = [&](double latest) {
+    const double lag =
+        std::max(static_cast<double>(table.run().lake.clock.now_micros()) / kMicrosPerSecond - latest, 0.0);
+    return measured(check, lag, std::format("the latest {} is {} old", measure.column, format_lag(lag)));
+  };
+  const iceberg::Field* column = table.find_column(measure.column);
+  if (FileStatistics* files = column != nullptr ? statistics_for(check, table) : nullptr) {
+    if (const auto latest = files->latest(*column)) return judge_latest(*latest);
+    if (files->rows() == 0) return no_data();
+  }
+  return assess_aggregate(std::format("epoch(max(CAST({} AS TIMESTAMPTZ)))", quote_identifier(measure.column)), check,
+                          table, judge_latest);
+}
+
+Assessment assess(const project::QueryValue& measure, const project::Check& check, CheckedTable& table) {
+  const std::string first_cell = std::format("(SELECT #1 AS cell FROM {} LIMIT 1)", rows_of_query(measure.query));
+  const auto numbers = table.figures().ask({{"first(cell)", first_cell}, {"count(*)", first_cell}});
+  if (!numbers) return std::nullopt;
+  if (const Number value = numbers->front()) return measured(check, *value, "it is " + format_number(*value));
+  return no_number(check, numbers->back() == 0 ? "the query gives no row" : "the query gives null");
+}
+
+Assessment assess(const project::QueryRows& measure, const project::Check& check, CheckedTable& table) {
+  const std::string rows = rows_of_query(measure.query);
+  const auto numbers = table.figures().ask({{"count(*)", rows}});
+  if (!numbers) return std::nullopt;
+  const double count = numbers->front().value_or(0);
+  Finding finding = measured(check, count, "the query gives " + format_rows(count));
+  if (count > 0) finding.rows_at_fault = "FROM " + rows;
+  return finding;
+}
+
+Assessment assess(const project::Reconciliation& measure, const project::Check& check, CheckedTable& table) {
+  const auto numbers = table.figures().ask(
+      {{measure.expression, measured_rows(check, table)},
+       {measure.other_expression, where(project::sql_table(measure.other_table), measure.other_filter)}});
+  if (!numbers) return std::nullopt;
+  const Number mine = numbers->front();
+  const Number theirs = numbers->back();
+  const auto text = [](Number number) { return number ? format_number(*number) : "null"; };
+  std::string detail = std::format("{} here, and {} in {}", text(mine), text(theirs), measure.other_table.full());
+  if (mine.has_value() != theirs.has_value()) return no_number(check, std::move(detail));
+  return measured(check, compare_amounts(measure.comparison, mine.value_or(0), theirs.value_or(0)), std::move(detail));
+}
+
+}  // namespace tarn::quality
