@@ -22,7 +22,7 @@ def test_validate_lists_tables_and_models_in_build_order_and_makes_no_lake(proje
     project.model("a", "FROM gold.b")
     project.model("b", "FROM silver.t")
 
-    assert validate(project) == {"status": "ok", "tables": ["t"], "models": ["b", "a"], "warnings": []}
+    assert validate(project) == {"status": "ok", "tables": ["t"], "models": ["b", "a"], "checks": 0, "warnings": []}
     assert "1 table and 2 models" in project.tarn("validate").stdout
     assert not (project.root / "lake").exists()
 
