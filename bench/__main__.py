@@ -10,7 +10,7 @@ from pathlib import Path
 
 from bench.contenders import Contender, DuckDBScript, Tarn
 from bench.measure import Measurement
-from bench.workload import COLUMNS, Step, generate
+from bench.workload import CHECKS, COLUMNS, Step, generate
 
 Results = dict[tuple[str, str], list[Measurement]]  # by step and contender
 
@@ -74,6 +74,29 @@ def compare_tokenizing(binary: Path, folder: Path, load: Step, column: str, roun
     print(f"tokenized / clear: {with_tokens / without:.2f}")
 
 
+def compare_checking(binary: Path, folder: Path, steps: list[Step], rounds: int) -> None:
+    """Prints what each step costs with ten ordinary checks, beside its cost without."""
+    results: Results = defaultdict(list)
+    for number in range(rounds):
+        progress(f"round {number + 1} of {rounds}")
+        with tempfile.TemporaryDirectory(prefix="tables-", dir=folder) as work:
+            plain, checked = Tarn(binary, Path(work, "plain")), Tarn(binary, Path(work, "checked"))
+            checked.add_checks(CHECKS)
+            contenders: list[tuple[str, Contender]] = [("plain", plain), ("checked", checked)]
+            run_round(contenders[::-1] if number % 2 else contenders, steps, results)
+            passed = checked.row("SELECT count(*) AS n FROM ops.checks WHERE outcome = 'pass'")["n"]
+            if passed != len(CHECKS) * len(steps):
+                sys.exit(f"{passed} checks passed, not {len(CHECKS)} in each step")
+    for step in steps:
+        without, with_checks = (
+            statistics.median(run.seconds for run in results[step.name, name]) for name in ("plain", "checked")
+        )
+        print(
+            f"{step.name}: {without:.3f} s plain, {with_checks:.3f} s with {len(CHECKS)} checks; "
+            f"checked / plain: {with_checks / without:.2f}"
+        )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("--tarn", type=Path, required=True, help="the binary to measure")
@@ -81,7 +104,9 @@ def main() -> None:
     parser.add_argument("--repeat", type=int, default=3, help="rounds to take the median of (default: 3)")
     parser.add_argument("--seed", type=int, default=1, help="chooses the events (default: 1)")
     parser.add_argument("--folder", type=Path, default=Path("build/bench"), help="for input and tables (%(default)s)")
-    parser.add_argument(
+    instead = parser.add_mutually_exclusive_group()
+    instead.add_argument("--checks", action="store_true", help="compare tarn with and without ten checks, instead")
+    instead.add_argument(
         "--tokenize",
         nargs="?",
         const="email",
@@ -95,6 +120,9 @@ def main() -> None:
 
     progress(f"preparing the input in {args.folder}")
     steps = generate(args.folder.resolve(), args.scale, args.seed)
+    if args.checks:
+        compare_checking(args.tarn.resolve(), args.folder.resolve(), steps, args.repeat)
+        return
     if args.tokenize:
         compare_tokenizing(args.tarn.resolve(), args.folder.resolve(), steps[0], args.tokenize, args.repeat)
         return

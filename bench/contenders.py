@@ -42,16 +42,21 @@ class Tarn:
     def __init__(self, binary: Path, folder: Path, tokenized: str | None = None) -> None:
         self._command = [str(binary), "-C", str(folder)]
         self._landing = folder / "landing"
+        self._table_file = folder / "tables/orders.yml"
         self._landing.mkdir(parents=True)
         (folder / "tarn.yml").write_text("name: bench\n")
         (folder / "tables").mkdir()
-        (folder / "tables/orders.yml").write_text(
+        self._table_file.write_text(
             "source: {path: landing, format: debezium}\nkey: [order_id]\nschema:\n"
             + "".join(
                 f'  - {{name: {name}, type: "{type}", pii: {"tokenize" if name == tokenized else "none"}}}\n'
                 for name, type, _ in COLUMNS
             )
         )
+
+    def add_checks(self, checks: list[str]) -> None:
+        with self._table_file.open("a") as file:
+            file.write("checks:\n" + "".join(f"  - {check}\n" for check in checks))
 
     def apply(self, step: Step) -> Measurement:
         for file in step.files:

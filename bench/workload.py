@@ -25,6 +25,20 @@ COLUMNS = [
 ]
 COLUMN_NAMES = ", ".join(name for name, _, _ in COLUMNS)
 
+# All of them pass. The events' times start in 2024.
+CHECKS = [
+    "row_count > 0",
+    "missing_count(customer_id) = 0",
+    "missing_percent(email) < 1",
+    "duplicate_count(order_id) = 0",
+    "invalid_count(status) = 0: {valid values: [new, paid, packed, shipped, delivered]}",
+    "invalid_percent(country) < 1: {valid values: [US, CA, GB, DE, FR]}",
+    "invalid_count(amount) = 0: {valid min: 0, valid max: 1000}",
+    "invalid_count(email) = 0: {valid regex: '^[^@]+@[^@]+$'}",
+    "failed rows: {fail condition: quantity < 1 OR created_at IS NULL}",
+    "freshness(updated_at) < 36500d",
+]
+
 # Event n depends on n and the seed alone. An insert's key is its own n, so it is new.
 EVENTS_SQL = """
 WITH drawn AS (

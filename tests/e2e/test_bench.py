@@ -28,6 +28,14 @@ def test_bench_compares_the_load_with_a_tokenized_column(binary, tmp_path, pytes
     assert float(output.rpartition("tokenized / clear:")[2]) > 0
 
 
+def test_bench_compares_each_step_with_checks(binary, tmp_path, pytestconfig):
+    command = [sys.executable, "-m", "bench", "--tarn", binary, "--scale=0.001", "--repeat=1", "--folder", tmp_path]
+
+    lines = subprocess.check_output([*command, "--checks"], cwd=pytestconfig.rootpath, text=True).splitlines()
+
+    assert [line.partition(":")[0] for line in lines if "with 10 checks" in line] == ["load", "batch", "trickle"]
+
+
 def test_bench_stops_when_the_rows_differ(binary, tmp_path):
     [load, *_] = generate(tmp_path, scale=0.001, seed=1)
     tarn = Tarn(binary, tmp_path / "tarn")

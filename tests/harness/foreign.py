@@ -10,10 +10,14 @@ from pyiceberg.table import Table
 from harness.project import Project
 
 
-def create_table(project: Project, name: str, schema: pa.Schema, **options: Any) -> Table:
+def open_catalog(project: Project) -> SqlCatalog:
     lake = project.root / "lake"
     lake.mkdir(exist_ok=True)
-    catalog = SqlCatalog(project.name, uri=f"sqlite:///{lake}/catalog.db", warehouse=f"file://{lake}")
+    return SqlCatalog(project.name, uri=f"sqlite:///{lake}/catalog.db", warehouse=f"file://{lake}")
+
+
+def create_table(project: Project, name: str, schema: pa.Schema, **options: Any) -> Table:
+    catalog = open_catalog(project)
     catalog.create_namespace_if_not_exists(name.split(".", maxsplit=1)[0])
     return catalog.create_table(name, schema, **options)
 

@@ -1,0 +1,137 @@
+"""What checks read and decide in a gate."""
+
+import random
+
+import pytest
+
+from harness.changes import run_each
+from harness.checks import check, details, results, verdicts
+
+NOT_NEGATIVE = {"invalid_count(v) = 0": {"valid min": 0}}
+
+
+def rows(first, count, v=1):
+    return [{"id": id, "v": v} for id in range(first, first + count)]
+
+
+def test_row_level_checks_read_no_old_file(project):
+    checks = [NOT_NEGATIVE, "missing_percent(v) < 5", "values in (v) must exist in codes (v)", "row_count > 0"]
+    project.table("codes")
+    project.table("t", checks=[*checks, "duplicate_count(id) = 0", "completeness = 100", "max(id) < 1000"])
+    project.land("codes", {"v": 1})
+    run_each(project, "t", rows(0, 10))
+    for file in project.root.glob("lake/*/t/data/*.parquet"):
+        file.write_text("no longer Parquet")
+
+    project.land("t", *rows(10, 3))
+    assert details(project.run()) == [
+        ("pass", "0 of 3 new rows"),
+        ("pass", "0 of 3 new rows"),
+        ("pass", "0 of 3 new rows"),
+        ("pass", "13 rows"),
+        ("pass", "0 repeated values in 3 new rows"),
+        ("pass", "3 of 3 new events accounted for"),
+        ("pass", "it is 12"),
+    ]
+
+    project.land("t", *rows(13, 2), *rows(15, 1, v=-1))
+    held = results(project.run(expect=3))["invalid_count(v) = 0"]
+    assert (held["outcome"], held["detail"], held["samples"]) == ("fail", "1 of 3 new rows", [{"v": "-1", "id": "15"}])
+
+
+def test_a_tolerant_threshold_is_judged_on_the_whole_table(project, write_mode):
+    project.table("t", key=["id"], write_mode=write_mode, checks=["missing_count(v) < 3", "missing_percent(v) < 20"])
+    run_each(project, "t", rows(0, 9) + rows(9, 1, v=None))
+
+    project.land("t", *rows(9, 1), *rows(10, 2, v=None))  # mends one, and brings two
+    assert details(project.run()) == [("pass", "2 of 12 rows"), ("pass", "2 of 12 rows (16.67%)")]
+
+    project.land("t", *rows(0, 1, v=None))
+    assert details(project.run(expect=3))[0] == ("fail", "3 of 12 rows; 1 of 1 new row")
+
+
+def test_old_rows_alone_hold_nothing(project, write_mode):
+    project.table("t", key=["id"], write_mode=write_mode)
+    project.model("m", "SELECT id, v FROM silver.t")
+    run_each(project, "t", rows(0, 2, v=-1) + rows(2, 1))
+    checks = [NOT_NEGATIVE, "duplicate_count(v) = 0"]
+    project.table("t", key=["id"], write_mode=write_mode, checks=checks)
+    project.model("m", "SELECT id, v FROM silver.t", checks=checks)
+
+    project.land("t", {"id": 2, "v": 2, "added": "a column"})
+    report = project.run()
+    assert report.statuses["silver.t"] == report.statuses["gold.m"] == "done"
+    assert report.steps["gold.m"]["checks"][0]["detail"] == "2 of 3 rows, none of them new"
+    assert list(verdicts(check(project, "t", expect=3)).values()) == [("fail", 2), ("fail", 1)]
+
+    project.land("t", *rows(3, 1, v=-1))
+    assert [outcome for outcome, _ in details(project.run("--select", "t", expect=3))] == ["fail", "fail"]
+
+
+def test_a_models_new_column_makes_all_its_rows_new(project):
+    project.model("m", "SELECT 1 AS id")
+    project.run()
+    project.model("m", "SELECT 1 AS id, NULL::INT AS v", checks=["missing_count(v) = 0"])
+
+    assert project.run(expect=3).statuses["gold.m"] == "held"
+
+
+def test_the_merge_key_needs_no_scan(project):
+    project.table("t", key=["id"], checks=["duplicate_count(v, ID) = 0", "duplicate_count(id, absent) = 0"])
+    project.land("t", *rows(0, 2), *rows(0, 2))
+
+    by_key, misspelled = details(project.run(expect=3))
+
+    assert by_key == ("pass", "none, as rows are merged by their key")
+    assert misspelled[0] == "could-not-run"
+
+
+def test_volume_is_judged_by_the_tables_own_batches(project):
+    project.table("t", key=["id"], write_mode="copy-on-write", checks=["volume_sigma < 3"])
+    run_each(project, "t", rows(0, 2000), *(rows(0, 100) for _ in range(4)))
+    project.land("t", *rows(0, 100))
+    [(outcome, detail)] = details(project.run())
+    assert (outcome, detail.split(":")[0]) == ("pass", "no baseline yet")
+
+    project.land("t", *rows(0, 105))
+    assert verdicts(project.run()) == {"volume_sigma < 3": ("pass", 1)}
+
+    project.land("t", *rows(0, 10))
+    held = project.run(expect=3)
+    assert held.statuses["silver.t"] == "held"
+    assert details(held)[0][1].startswith("a batch of 10 rows, 18.0 standard deviations")
+
+
+def test_tables_that_checks_read_come_first_unless_that_is_a_cycle(project):
+    project.table("a", checks=["values in (id) must exist in z (id)"])
+    project.table("z", checks=[{"failed rows": {"fail query": "FROM gold.codes WHERE id < 0"}}])
+    project.model("codes", "SELECT 1 AS id")
+    project.model("after", "FROM silver.a")
+    project.table("b", checks=[{"failed rows": {"fail query": "FROM gold.of_b WHERE id < 0"}}])
+    project.model("of_b", "FROM silver.b")
+    for table in "abz":
+        project.land(table, {"id": 1})
+
+    report = project.run(expect=3)
+
+    order = [table for table, status in report.statuses.items() if status == "done" and not table.startswith("bronze")]
+    assert order == ["gold.codes", "silver.z", "silver.a", "gold.after"]
+    assert report.statuses["silver.b"] == "held"
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_gate_holds_just_when_the_table_fails_and_a_new_row_is_at_fault(project, write_mode, seed):
+    generator = random.Random(seed)
+    project.table("t", key=["id"], write_mode=write_mode, checks=["missing_percent(v) < 30"])
+    table = {id: 1 for id in range(6)}
+    run_each(project, "t", rows(0, 6))
+    for _ in range(6):
+        batch = {id: generator.choice([1, 1, None]) for id in generator.sample(range(9), 3)}
+        table |= batch
+        project.land("t", *({"id": id, "v": v} for id, v in batch.items()))
+        holds = None in batch.values() and list(table.values()).count(None) >= 0.3 * len(table)
+
+        project.run(expect=3 if holds else 0)
+
+        if holds:
+            project.tarn("publish", "t", "--reason", "known")
