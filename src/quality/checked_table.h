@@ -40,6 +40,9 @@ class CheckedTable {
   bool keeps_files() const;
   /// Whether it may have copied their rows, so that kNew is less than kWritten.
   bool copies_rows() const;
+  bool has_old_rows() const { return keeps_files() || copies_rows(); }
+  /// The cheapest scope that has just the new rows.
+  Scope new_rows() const { return copies_rows() ? Scope::kNew : Scope::kWritten; }
 
   /// What follows FROM for these rows, under the table's own name.
   std::string rows(Scope scope) const;

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/calendar.h"
+#include "project/check_sql.h"
 
 namespace tarn::quality {
 namespace {
@@ -52,24 +53,36 @@ std::optional<int64_t> FileStatistics::nulls(const iceberg::Field& column) {
   return total;
 }
 
+std::optional<double> FileStatistics::extreme_number(const iceberg::Field& column, Extreme extreme) {
+  using enum iceberg::TypeKind;
+  const bool has_exact_bounds = column.type.kind == kInt || column.type.kind == kLong || column.type.kind == kDecimal;
+  const auto value = has_exact_bounds ? extreme_value(column, extreme) : std::nullopt;
+  return value ? project::parse_number(iceberg::format_value(column.type, *value)) : std::nullopt;
+}
+
 std::optional<double> FileStatistics::latest(const iceberg::Field& column) {
   const std::optional<double> units = units_per_second(column.type.kind);
   if (!units) return std::nullopt;
-  std::multimap<int64_t, size_t> files_by_bound;
+  const auto value = extreme_value(column, Extreme::kGreatest);
+  return value ? std::optional(static_cast<double>(std::get<int64_t>(*value)) / *units) : std::nullopt;
+}
+
+std::optional<iceberg::Value> FileStatistics::extreme_value(const iceberg::Field& column, Extreme extreme) {
+  std::map<iceberg::Value, std::vector<size_t>> files_by_bound;
   for (size_t index = 0; index < files_.size(); ++index) {
     const iceberg::DataFile& file = files_[index].data.file;
     const iceberg::ColumnStats* stats = file.stats(column.id);
-    if (stats != nullptr && stats->null_count == file.record_count) continue;
-    if (stats == nullptr || !stats->upper_bound) return std::nullopt;
-    files_by_bound.emplace(std::get<int64_t>(iceberg::value_from_bytes(column.type, *stats->upper_bound)), index);
+    if (stats == nullptr) return std::nullopt;
+    if (stats->null_count == file.record_count) continue;
+    const auto& bound = extreme == Extreme::kLeast ? stats->lower_bound : stats->upper_bound;
+    if (!bound) return std::nullopt;
+    files_by_bound[iceberg::value_from_bytes(column.type, *bound)].push_back(index);
   }
   if (files_by_bound.empty()) return std::nullopt;
+  const auto& [value, files] = extreme == Extreme::kLeast ? *files_by_bound.begin() : *files_by_bound.rbegin();
   // A deleted row may be the one that set a bound.
-  const int64_t greatest = files_by_bound.rbegin()->first;
-  const bool is_live = std::any_of(files_by_bound.lower_bound(greatest), files_by_bound.end(), [&](const auto& entry) {
-    return live_rows(entry.second) == files_[entry.second].data.file.record_count;
-  });
-  return is_live ? std::optional(static_cast<double>(greatest) / *units) : std::nullopt;
+  const auto is_intact = [&](size_t file) { return live_rows(file) == files_[file].data.file.record_count; };
+  return std::ranges::any_of(files, is_intact) ? std::optional(value) : std::nullopt;
 }
 
 int64_t FileStatistics::live_rows(size_t file) {

@@ -8,6 +8,8 @@
 
 namespace tarn::quality {
 
+enum class Extreme { kLeast, kGreatest };
+
 /// What manifests and delete files tell exactly of some of a table's files. No data file is opened.
 class FileStatistics {
  public:
@@ -19,10 +21,13 @@ class FileStatistics {
 
   int64_t rows();
   std::optional<int64_t> nulls(const iceberg::Field& column);
+  /// Of a column of whole or decimal numbers.
+  std::optional<double> extreme_number(const iceberg::Field& column, Extreme extreme);
   /// The greatest value of a date or timestamp column, in seconds since 1970.
   std::optional<double> latest(const iceberg::Field& column);
 
  private:
+  std::optional<iceberg::Value> extreme_value(const iceberg::Field& column, Extreme extreme);
   int64_t live_rows(size_t file);
 
   std::vector<iceberg::ScanFile> files_;

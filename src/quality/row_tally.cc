@@ -42,7 +42,7 @@ bool is_decided_by(const Tally& written, const RowMeasure& measure, const projec
 
 /// Turns the failure of a whole table into a warning if all rows at fault were only copied.
 Assessment spare_old_rows(Finding whole, const RowMeasure& measure, const CheckedTable& table) {
-  const auto added = measure.tally(table.copies_rows() ? Scope::kNew : Scope::kWritten);
+  const auto added = measure.tally(table.new_rows());
   if (!added) return std::nullopt;
   if (added->at_fault == 0) {
     whole.outcome = observe::CheckOutcome::kWarn;
@@ -70,7 +70,7 @@ Assessment assess_rows(const RowMeasure& measure, const project::Check& check, C
   if (!whole) return std::nullopt;
   if (whole->among == 0 && measure.scale != project::Scale::kCount && !limits_faults) return no_data();
   Finding finding = finding_of(measure, check, *whole, "row");
-  const bool may_be_old = limits_faults && (table.keeps_files() || table.copies_rows());
+  const bool may_be_old = limits_faults && table.has_old_rows();
   return may_be_old && finding.outcome == observe::CheckOutcome::kFail ? spare_old_rows(finding, measure, table)
                                                                        : finding;
 }

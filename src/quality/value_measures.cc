@@ -5,6 +5,7 @@
 
 #include "base/calendar.h"
 #include "base/sql_text.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "project/check_sql.h"
 #include "quality/check_queries.h"
@@ -34,6 +35,49 @@ Assessment assess_aggregate(const std::string& expression, const project::Check&
   return count == 0 ? no_data() : no_number(check, std::format("null, over {}", format_rows(count)));
 }
 
+/// An aggregate that is just `min` or `max` of a column, and so is some row's own value.
+struct ColumnExtreme {
+  const iceberg::Field* column = nullptr;
+  Extreme extreme = Extreme::kLeast;
+};
+
+std::optional<ColumnExtreme> as_column_extreme(const project::Aggregate& measure, const CheckedTable& table) {
+  if (table.metadata() == nullptr) return std::nullopt;
+  for (const iceberg::Field& column : table.metadata()->schema().fields) {
+    const auto is_call_of = [&](std::string_view function) {
+      return equal_ignoring_case(measure.expression, std::format("{}({})", function, quote_identifier(column.name)));
+    };
+    if (is_call_of("min")) return ColumnExtreme{&column, Extreme::kLeast};
+    if (is_call_of("max")) return ColumnExtreme{&column, Extreme::kGreatest};
+  }
+  return std::nullopt;
+}
+
+/// Whether a row with this value fails the check, whatever other rows there are.
+bool is_beyond_limit(const project::Check& check, Extreme extreme, Number value) {
+  if (!value || !check.fail_when) return false;
+  const project::Range& range = *check.fail_when;
+  const auto negate = [](Number bound) { return bound.transform(std::negate()); };
+  const project::Range mirrored{negate(range.high), negate(range.low), range.includes_high, range.includes_low,
+                                range.is_negated};
+  const bool is_least = extreme == Extreme::kLeast;
+  return judge_all_from({.fail_when = is_least ? mirrored : range}, is_least ? -*value : *value) ==
+         observe::CheckOutcome::kFail;
+}
+
+/// Turns a failure into a warning if only old rows lie beyond the limit.
+Assessment spare_old_extreme(Finding whole, const project::Aggregate& measure, Extreme extreme,
+                             const project::Check& check, CheckedTable& table) {
+  if (!table.has_old_rows() || !is_beyond_limit(check, extreme, whole.value)) return whole;
+  const auto added = table.figures().ask({{measure.expression, where(table.rows(table.new_rows()), check.filter)}});
+  if (!added) return std::nullopt;
+  if (!is_beyond_limit(check, extreme, added->front())) {
+    whole.outcome = observe::CheckOutcome::kWarn;
+    whole.detail += ", but no new row is at fault";
+  }
+  return whole;
+}
+
 /// "2d 3h", "45s"
 std::string format_lag(double seconds) {
   const auto whole = static_cast<int64_t>(seconds);
@@ -61,8 +105,14 @@ Assessment assess(const project::RowCount& /*measure*/, const project::Check& ch
 }
 
 Assessment assess(const project::Aggregate& measure, const project::Check& check, CheckedTable& table) {
-  return assess_aggregate(measure.expression, check, table,
-                          [&](double value) { return measured(check, value, "it is " + format_number(value)); });
+  const auto judge_value = [&](double value) { return measured(check, value, "it is " + format_number(value)); };
+  const auto plain = as_column_extreme(measure, table);
+  if (!plain) return assess_aggregate(measure.expression, check, table, judge_value);
+  FileStatistics* files = statistics_for(check, table);
+  const Number bound = files != nullptr ? files->extreme_number(*plain->column, plain->extreme) : std::nullopt;
+  const Assessment whole =
+      bound ? judge_value(*bound) : assess_aggregate(measure.expression, check, table, judge_value);
+  return whole ? spare_old_extreme(*whole, measure, plain->extreme, check, table) : std::nullopt;
 }
 
 Assessment assess(const project::Freshness& measure, const project::Check& check, CheckedTable& table) {

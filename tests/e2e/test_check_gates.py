@@ -68,6 +68,18 @@ def test_old_rows_alone_hold_nothing(project, write_mode):
     assert [outcome for outcome, _ in details(project.run("--select", "t", expect=3))] == ["fail", "fail"]
 
 
+def test_old_rows_alone_break_no_limit_on_an_extreme(project, write_mode):
+    project.table("t", key=["id"], write_mode=write_mode)
+    run_each(project, "t", rows(0, 1, v=-5) + rows(1, 1, v=50))
+    project.table(
+        "t", key=["id"], write_mode=write_mode, checks=["min(v) >= 0", "max(v) between 0 and 9", "max(v) > 99"]
+    )
+
+    project.land("t", *rows(2, 1, v=10))
+
+    assert list(verdicts(project.run(expect=3)).values()) == [("warn", -5), ("fail", 50), ("fail", 50)]
+
+
 def test_a_models_new_column_makes_all_its_rows_new(project):
     project.model("m", "SELECT 1 AS id")
     project.run()
@@ -123,7 +135,7 @@ def test_tables_that_checks_read_come_first_unless_that_is_a_cycle(project):
 def test_a_gate_holds_just_when_the_table_fails_and_a_new_row_is_at_fault(project, write_mode, seed):
     generator = random.Random(seed)
     project.table("t", key=["id"], write_mode=write_mode, checks=["missing_percent(v) < 30"])
-    table = {id: 1 for id in range(6)}
+    table = dict.fromkeys(range(6), 1)
     run_each(project, "t", rows(0, 6))
     for _ in range(6):
         batch = {id: generator.choice([1, 1, None]) for id in generator.sample(range(9), 3)}

@@ -194,7 +194,9 @@ def test_freshness_fails_a_run_but_holds_nothing(project):
     project.land("t", debezium.insert({"id": 1, "at": None}, 1))
     assert details(project.run(expect=3)) == [("fail", "null, over 1 row")]
 
-    project.land("t", debezium.insert({"id": 2, "at": ago(days=2)}, 2), debezium.insert({"id": 3, "at": ago(days=-1)}, 3))
+    project.land(
+        "t", debezium.insert({"id": 2, "at": ago(days=2)}, 2), debezium.insert({"id": 3, "at": ago(days=-1)}, 3)
+    )
     assert verdicts(project.run()) == {checks[0]: ("pass", 0)}
 
     project.land("t", debezium.delete({"id": 3}, 4))  # its time is still the file's bound
@@ -208,7 +210,9 @@ def test_completeness_accounts_for_deletes_truncates_and_late_events(project, ke
     project.table("t", "debezium", key=["id"], checks=["completeness = 100"], **keys)
     row = {"id": 2, "v": "same"}
     run_each(project, "t", [debezium.insert({"id": 1, "v": "a"}, 10), debezium.event("t", None, None, 20)])
-    project.land("t", debezium.insert(row, 30), debezium.insert({"id": 3, "v": "a"}, 40), debezium.delete({"id": 3}, 50))
+    project.land(
+        "t", debezium.insert(row, 30), debezium.insert({"id": 3, "v": "a"}, 40), debezium.delete({"id": 3}, 50)
+    )
     assert details(project.run()) == [("pass", "3 of 3 new events accounted for")]
     run_each(project, "t", [debezium.update(row, 60), debezium.update({"id": 3, "v": "late"}, 45)])
     assert details(check(project)) == [("pass", "7 of 7 events accounted for")]
@@ -251,8 +255,8 @@ def test_bronze_views_and_other_writers_tables_are_checked(shop):
 
 
 def test_names_stay_text(project):
-    name = "it's \"odd\"; --"
-    project.table("t", checks=["missing_count(`it's \"odd\"; --`) = 0", "duplicate_count(`it's \"odd\"; --`) = 0"])
+    name = 'it\'s "odd"; --'
+    project.table("t", checks=['missing_count(`it\'s "odd"; --`) = 0', 'duplicate_count(`it\'s "odd"; --`) = 0'])
     run_each(project, "t", [{name: 1}])
     project.land("t", {name: 1}, {name: None})
 
