@@ -8,6 +8,7 @@
 
 #include "model/fingerprint.h"
 #include "model/gold_draft.h"
+#include "model/incremental.h"
 #include "model/kept_table.h"
 #include "model/view_inputs.h"
 #include "sql/engine.h"
@@ -30,13 +31,14 @@ class ModelBuild {
     existing_ = run_.lake.catalog.load(model_.table());
     if (!load_inputs()) return std::move(report_);
     progress_ = {{kFingerprintKey, fingerprint(model_, inputs_)}};
+    if (is_incremental()) progress_.merge(incremental_progress(model_, inputs_));
     if (!model_.unseen_inputs.empty()) {
       report_.notes.push_back(std::format("built on every run, since it reads {}", model_.unseen_inputs.front()));
       progress_.emplace("built-by", run_.run_id);  // no two such builds are known to be the same
       rebuild();
     } else if (reuse_ == Reuse::kWhatIsCurrent && existing_ && table::progress_of(*existing_->metadata) == progress_) {
       update_properties();
-    } else {
+    } else if (!build_incrementally()) {
       rebuild();
     }
     return std::move(report_);
@@ -63,10 +65,33 @@ class ModelBuild {
     report_.notes.emplace_back("updated its properties");
   }
 
+  bool is_incremental() const { return model_.config->materialized == project::Materialization::kIncremental; }
+
+  /// False if it takes a full build.
+  bool build_incrementally() {
+    if (!is_incremental() || reuse_ == Reuse::kNothing || !existing_ || existing_->metadata->head() == nullptr) {
+      return false;
+    }
+    run_.observer.phase_started(report_.table, "building", 0);
+    auto increment = build_increment(run_, model_, *existing_, inputs_, engine_options());
+    if (!increment) {
+      report_.notes.push_back("built in full, since " + increment.error());
+      return false;
+    }
+    report_.rows_written = increment->rows_written;
+    report_.notes.push_back(std::move(increment->summary));
+    publish(std::move(increment->draft));
+    return true;
+  }
+
   void rebuild() {
     run_.observer.phase_started(report_.table, "building", 0);
     table::TableDraft draft = run_query();
     draft.remove_all_files();
+    publish(std::move(draft));
+  }
+
+  void publish(table::TableDraft draft) {
     draft.set_progress(progress_);
     draft.annotate(std::string(observe::kRunIdKey), run_.run_id);
     run_.observer.phase_started(report_.table, "committing", 0);
@@ -82,13 +107,16 @@ class ModelBuild {
   }
 
   /// The query gets half of the memory and the writer a quarter; the rest is for rows on their way between them.
+  sql::EngineOptions engine_options() const {
+    return {.database_name = run_.project.name,
+            .folder = run_.project.root,
+            .memory_limit_bytes = run_.project.memory_limit_bytes / 2,
+            .threads = run_.executor.parallelism(),
+            .pinned_tables = inputs_};
+  }
+
   table::TableDraft run_query() {
-    sql::Engine engine(run_.lake.storage, &run_.lake.catalog,
-                       {.database_name = run_.project.name,
-                        .folder = run_.project.root,
-                        .memory_limit_bytes = run_.project.memory_limit_bytes / 2,
-                        .threads = run_.executor.parallelism(),
-                        .pinned_tables = inputs_});
+    sql::Engine engine(run_.lake.storage, &run_.lake.catalog, engine_options());
     std::optional<table::TableDraft> draft;
     engine.execute(model_.config->sql, [&](sql::Result& result) {
       draft = draft_for_result(run_, model_, existing_, *result.arrow_schema(sql::ForeignTypes::kRefuse));

@@ -23,6 +23,16 @@ void require_distinct_names(const std::vector<iceberg::Field>& columns) {
   }
 }
 
+void require_key_columns(const std::vector<std::string>& key, const std::vector<iceberg::Field>& columns) {
+  const iceberg::Schema result{.fields = columns};
+  for (const std::string& name : key) {
+    if (result.find(name) == nullptr) {
+      throw Error(ErrorKind::kProject, std::format("`key` names `{}`, which is not a column of the result", name),
+                  "select it, or take it out of `key`");
+    }
+  }
+}
+
 bool layout_fits(const iceberg::TableMetadata& metadata, const iceberg::Schema& schema) {
   const auto has_source = [&](const auto& field) { return schema.find(field.source_id) != nullptr; };
   return std::ranges::all_of(metadata.spec().fields, has_source) &&
@@ -49,6 +59,7 @@ table::TableDraft draft_for_result(const observe::RunContext& run, const Model& 
                                           .sort_by = settings.sort_by,
                                           .format_version = settings.format_version};
   require_distinct_names(definition.columns);
+  require_key_columns(model.config->key, definition.columns);
   const catalog::TableName name = model.table();
   table::TableDraft draft =
       existing ? table::TableDraft(*existing)

@@ -92,8 +92,9 @@ void read_model_keys(ValueReader& reader, const YamlNode& keys, ModelConfig& mod
   }
   if (is_view) {
     std::erase_if(model.settings.properties, [](const auto& entry) { return entry.first.starts_with("write."); });
-  } else if (model.settings.write_mode != WriteMode::kCopyOnWrite) {
-    reader.refuse(*keys.find("write_mode"), "a model is written whole, so its `write_mode` is copy-on-write");
+  } else if (model.materialized == Materialization::kTable && model.settings.write_mode != WriteMode::kCopyOnWrite) {
+    reader.refuse(*keys.find("write_mode"),
+                  "a model that is not incremental is written whole, so its `write_mode` is copy-on-write");
   }
 }
 

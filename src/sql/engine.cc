@@ -103,6 +103,8 @@ void Engine::execute(const std::string& statements, const std::function<void(Res
   });
 }
 
+duckdb::Connection& Engine::connection() { return state_->connection; }
+
 void Engine::interrupt() { state_->connection.Interrupt(); }
 
 }  // namespace tarn::sql

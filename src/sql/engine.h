@@ -12,6 +12,10 @@
 #include "io/storage.h"
 #include "sql/result.h"
 
+namespace duckdb {
+class Connection;
+}
+
 namespace tarn::sql {
 
 struct EngineOptions {
@@ -39,6 +43,9 @@ class Engine {
 
   /// Makes the running statement fail. Safe to call from another thread or a signal handler.
   void interrupt();
+
+  /// For this folder alone.
+  duckdb::Connection& connection();
 
  private:
   struct State;

@@ -8,7 +8,6 @@
 #include "table/file_reader.h"
 
 namespace tarn::table {
-namespace {
 
 void read_live_rows(FileReader& reader, const iceberg::RowSet& deleted, const iceberg::Schema& projection,
                     const std::function<void(const Batch&)>& visit) {
@@ -28,8 +27,6 @@ void read_live_rows(FileReader& reader, const iceberg::RowSet& deleted, const ic
   };
   for (size_t group = 0; group < reader.row_groups().size(); ++group) reader.read(group, projection, visit_live);
 }
-
-}  // namespace
 
 void read_rows(io::Storage& storage, const iceberg::TableMetadata& metadata, const iceberg::ScanPlan& plan,
                const iceberg::Schema& projection, const std::function<void(const Batch&)>& visit) {

@@ -1,0 +1,153 @@
+#include "model/incremental.h"
+
+#include <arrow/record_batch.h>
+
+#include <algorithm>
+#include <format>
+#include <optional>
+#include <utility>
+
+#include "base/text.h"
+#include "model/fingerprint.h"
+#include "model/gold_draft.h"
+#include "model/row_replacement.h"
+#include "sql/query_slice.h"
+
+namespace tarn::model {
+namespace {
+
+constexpr const char* kDefinitionKey = "definition";
+
+std::string input_key(const catalog::Table& input, std::string_view part) {
+  return std::format("input.{}.{}", input.name.full(), part);
+}
+
+std::string shape_of(const iceberg::TableMetadata& metadata) {
+  return std::format("{}/v{}", metadata.current_schema_id, metadata.format_version);
+}
+
+/// After a rollback, a snapshot's rows may be of another schema than the table's.
+bool has_current_columns(const iceberg::TableMetadata& metadata, const iceberg::Snapshot* snapshot) {
+  return snapshot == nullptr || metadata.schema_of(*snapshot).fields == metadata.schema().fields;
+}
+
+/// Whether only compactions have followed the last build. Other engines' snapshots inherit its progress.
+bool has_rows_as_built(const iceberg::TableMetadata& metadata) {
+  const iceberg::Snapshot* snapshot = metadata.head();
+  for (size_t steps = 0; snapshot != nullptr && steps < metadata.snapshots.size(); ++steps) {
+    if (snapshot->summary.contains(observe::kRunIdKey)) return true;
+    if (snapshot->operation() != "replace") return false;
+    snapshot = metadata.parent_of(*snapshot);
+  }
+  return false;
+}
+
+std::expected<sql::SliceInput, std::string> input_since(const table::Progress& built, const catalog::Table& input) {
+  const iceberg::TableMetadata& metadata = *input.metadata;
+  const auto recorded = [&](std::string_view part) {
+    const auto found = built.find(input_key(input, part));
+    return found == built.end() ? std::string() : found->second;
+  };
+  const std::string name = input.name.full();
+  if (recorded("uuid") != metadata.uuid) return std::unexpected(name + " was replaced");
+  sql::SliceInput since{.table = input};
+  const iceberg::Snapshot* earlier = nullptr;
+  if (!recorded("snapshot").empty()) {
+    since.earlier = iceberg::SnapshotId{table::progress_count(built, input_key(input, "snapshot"))};
+    earlier = metadata.snapshot(*since.earlier);
+    if (earlier == nullptr)
+      return std::unexpected(std::format("the snapshot of {} that it had read has expired", name));
+  }
+  if (recorded("shape") != shape_of(metadata) ||
+      (earlier != metadata.head() && !has_current_columns(metadata, earlier))) {
+    return std::unexpected(std::format("the columns of {} changed", name));
+  }
+  return since;
+}
+
+std::vector<std::string> key_and_partition_columns(const project::ModelConfig& config) {
+  std::vector<std::string> columns = config.key;
+  for (const iceberg::PartitionTerm& term : config.settings.partition_by) {
+    if (std::ranges::none_of(columns,
+                             [&](const std::string& name) { return equal_ignoring_case(name, term.column); })) {
+      columns.push_back(term.column);
+    }
+  }
+  return columns;
+}
+
+std::expected<sql::SliceRequest, std::string> request_for(const Model& model, const catalog::Table& existing,
+                                                          std::span<const catalog::Table> inputs) {
+  const iceberg::TableMetadata& metadata = *existing.metadata;
+  const table::Progress built = table::progress_of(metadata);
+  const auto definition = built.find(kDefinitionKey);
+  if (definition == built.end()) return std::unexpected("its last build was not as an incremental model");
+  if (definition->second != fingerprint(model, {}))
+    return std::unexpected("its SQL, layout or contract, or a view that it reads, changed");
+  if (!has_rows_as_built(metadata)) return std::unexpected("another engine has changed its rows");
+  if (!has_current_columns(metadata, metadata.head())) return std::unexpected("its columns changed");
+  if (!model.travelled_inputs.empty()) {
+    return std::unexpected(std::format("it reads {} with AT", model.travelled_inputs.front().full()));
+  }
+  sql::SliceRequest request{
+      .query = model.config->sql, .stored = existing, .key = key_and_partition_columns(*model.config)};
+  if (request.key.empty()) return std::unexpected("it has neither `key` nor `partition_by`");
+  for (const catalog::Table& input : inputs) {
+    auto since = input_since(built, input);
+    if (!since) return std::unexpected(std::move(since).error());
+    request.inputs.push_back(std::move(*since));
+  }
+  return request;
+}
+
+std::string summary_of(const sql::QuerySlice& slice) {
+  if (slice.key_count() == 0) return "incremental: nothing that it reads has changed";
+  return std::format("incremental: recomputed {} of {}", format_count(slice.key_count(), "value"),
+                     join(slice.columns(), ", "));
+}
+
+}  // namespace
+
+table::Progress incremental_progress(const Model& model, std::span<const catalog::Table> inputs) {
+  table::Progress progress{{kDefinitionKey, fingerprint(model, {})}};
+  for (const catalog::Table& input : inputs) {
+    progress.emplace(input_key(input, "uuid"), input.metadata->uuid);
+    progress.emplace(input_key(input, "shape"), shape_of(*input.metadata));
+    if (const iceberg::Snapshot* head = input.metadata->head()) {
+      progress.emplace(input_key(input, "snapshot"), std::to_string(std::to_underlying(head->id)));
+    }
+  }
+  return progress;
+}
+
+std::expected<Increment, std::string> build_increment(const observe::RunContext& run, const Model& model,
+                                                      const catalog::Table& existing,
+                                                      std::span<const catalog::Table> inputs,
+                                                      sql::EngineOptions engine_options) {
+  auto request = request_for(model, existing, inputs);
+  if (!request) return std::unexpected(std::move(request).error());
+  request->memory_bytes = run.project.memory_limit_bytes / 8;
+  engine_options.pinned_tables.push_back(existing);
+  sql::Engine engine(run.lake.storage, &run.lake.catalog, std::move(engine_options));
+  auto slice = sql::QuerySlice::find(engine, *request);
+  if (!slice) return std::unexpected(std::move(slice).error());
+
+  std::optional<Increment> increment;
+  std::optional<RowReplacement> replacement;
+  slice->compute([&](sql::Result& result) {
+    table::TableDraft draft = draft_for_result(run, model, existing, *result.arrow_schema(sql::ForeignTypes::kRefuse));
+    if (draft.changes().reshapes || draft.changes().upgrades) return;
+    increment = Increment{.draft = std::move(draft), .summary = summary_of(*slice)};
+    replacement.emplace(run, increment->draft, model.config->settings.write_mode);
+    result.read_batches(sql::ForeignTypes::kRefuse, [&](const table::Batch& batch) {
+      replacement->add(batch);
+      increment->rows_written += batch->num_rows();
+      run.observer.advanced(batch->num_rows());
+    });
+  });
+  if (!increment || !replacement) return std::unexpected("its columns or its layout changed");
+  replacement->finish(slice->stored_rows());
+  return std::move(*increment);
+}
+
+}  // namespace tarn::model
