@@ -46,7 +46,8 @@ class ColumnRules {
     const auto nearest = nearest_name(*name, names);
     reader_.refuse_value(*node,
                          nearest ? std::format("a format such as `{}`", *nearest) : "one of " + join(names, ", "));
-    return nullptr;
+    static const SodaFormat refused;  // so that the check is not also said to lack a rule
+    return &refused;
   }
 
   std::string compares(std::string_view expression, std::string_view comparison, std::string_view key) {
