@@ -161,14 +161,14 @@ class ModelBuild {
 
 observe::StepReport build_model(const observe::RunContext& run, const Model& model, const table::Gate& gate,
                                 Reuse reuse) {
-  return build_in_place_of_view(run, model.table(), [&](const observe::RunContext& writing) {
-    observe::StepReport report;
-    with_context(model.config->file, [&] {
+  return with_context(model.config->file, [&] {
+    return build_in_place_of_view(run, model.table(), [&](const observe::RunContext& writing) {
+      observe::StepReport report;
       table::replan_on_conflict(writing.lake, [&] {
         report = ModelBuild(writing, through_views(run.lake.catalog, model), gate, reuse).run();
       });
+      return report;
     });
-    return report;
   });
 }
 

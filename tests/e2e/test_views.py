@@ -73,7 +73,7 @@ def test_an_incremental_model_over_a_view_equals_a_full_build(shop):
     shop.model("copy", "{{ config(materialized='incremental', unique_key='id') }} FROM {{ ref('stg') }}")
     shop.run()
     shop.land("orders", {"id": 2, "amount": 21}, {"id": 3, "amount": 30})
-    shop.run()
+    assert shop.run().steps["gold.copy"]["rows_written"] == 2
     assert shop.rows("FROM gold.copy ORDER BY id") == [(1, 10), (2, 21), (3, 30)]
     shop.model("stg", VIEW + "SELECT id, -amount AS amount FROM silver.orders")
     shop.run()
