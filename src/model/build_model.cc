@@ -9,6 +9,7 @@
 #include "model/fingerprint.h"
 #include "model/gold_draft.h"
 #include "model/incremental.h"
+#include "model/input_snapshots.h"
 #include "model/kept_table.h"
 #include "model/view_inputs.h"
 #include "sql/engine.h"
@@ -137,6 +138,7 @@ class ModelBuild {
   }
 
   bool commit(table::TableDraft draft, const table::Gate& gate) {
+    record_input_snapshots(inputs_, draft);
     std::vector<table::TableDraft> drafts;
     drafts.push_back(std::move(draft));
     return table::commit(run_.lake, std::move(drafts), gate).has_value();

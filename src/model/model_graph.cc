@@ -24,6 +24,9 @@ std::vector<TableName> known_tables(const project::Project& project, catalog::Ca
   for (const std::string_view space : {project::kSilver, project::kBronze, project::kQuarantine}) {
     for (const project::TableConfig& table : project.tables) tables.push_back({std::string(space), table.name});
   }
+  for (const project::TableConfig& table : project.tables) {
+    if (table.history) tables.push_back({std::string(project::kSilver), table.name + "_history"});
+  }
   tables.push_back({std::string(project::kOps), "runs"});
   tables.append_range(catalog.list_tables());
   tables.append_range(catalog.list_views());

@@ -111,6 +111,7 @@ struct Sections {
   Section token_key{"token_key", {{"file"}, {"vault", &vault}}};
   Section alerts{"alerts", {{"type"}, {"name"}, {"url"}, {"routing_key"}, {"headers"}, {"owners"}}};
   Section metrics{"metrics", {{"file"}}};
+  Section lineage{"lineage", {{"file"}, {"url"}, {"api_key"}, {"namespace"}}};
   Section project{"project",
                   {{"name"},
                    {"warehouse", &zones},
@@ -119,6 +120,7 @@ struct Sections {
                    {"alerts", &alerts},
                    {"metrics", &metrics},
                    {"exposures", &exposure},
+                   {"lineage", &lineage},
                    {"memory_limit"},
                    {"token_key", &token_key}}};
   Section environments{.name = "environments", .each_value = &project};

@@ -13,6 +13,7 @@
 #include "project/exposures.h"
 #include "project/keys.h"
 #include "project/lake_layout.h"
+#include "project/lineage_sinks.h"
 #include "project/model_file.h"
 #include "project/new_table.h"
 #include "project/project_folder.h"
@@ -87,6 +88,7 @@ class ProjectLoader {
     read_lake_layout(reader_, settings, project_);
     project_.signals.alerts = read_alerts(reader_, settings.find("alerts"));
     project_.signals.metrics_file = read_metrics_file(reader_, settings.find("metrics"), project_.root);
+    project_.signals.lineage = read_lineage_sinks(reader_, settings.find("lineage"), project_);
     project_.memory_limit_bytes =
         reader_.byte_size(settings.find("memory_limit"), kLeastMemoryBytes).value_or(project_.memory_limit_bytes);
     read_token_key(reader_, settings.find("token_key"), project_);

@@ -4,6 +4,9 @@
 #include <duckdb/main/attached_database.hpp>
 #include <duckdb/main/connection.hpp>
 #include <duckdb/main/database.hpp>
+#include <duckdb/main/database_manager.hpp>
+#include <duckdb/parser/parser.hpp>
+#include <duckdb/parser/statement/multi_statement.hpp>
 #include <utility>
 
 #include "base/text.h"
@@ -11,6 +14,7 @@
 #include "sql/duck_error.h"
 #include "sql/iceberg_scan.h"
 #include "sql/lake_database.h"
+#include "sql/plan_lineage.h"
 #include "sql/result_rows.h"
 #include "sql/spill_folder.h"
 #include "sql/storage_file_system.h"
@@ -104,6 +108,29 @@ void Engine::execute(const std::string& statements, const std::function<void(Res
 }
 
 duckdb::Connection& Engine::connection() { return state_->connection; }
+
+QueryLineage Engine::trace(const std::string& query) {
+  return calling_duck([&] {
+    duckdb::Parser parser;
+    parser.ParseQuery(query);
+    ensure(parser.statements.size() == 1, "a traced query is one statement");
+    auto select = std::move(parser.statements.front());
+    if (select->type == duckdb::StatementType::MULTI_STATEMENT) {  // a PIVOT, after statements that find its columns
+      auto parts = std::move(select->Cast<duckdb::MultiStatement>().statements);
+      select = std::move(parts.back());
+      parts.pop_back();
+      for (auto& part : parts) state_->run(std::move(part), [](Result&) {});
+    }
+    duckdb::ClientContext& context = *state_->connection.context;
+    QueryLineage lineage;
+    context.RunFunctionInTransaction([&] {
+      const std::string& lake = duckdb::DatabaseManager::GetDefaultDatabase(context);
+      LakeView::of(context, duckdb::Catalog::GetCatalog(context, lake)).stop_at_views();
+      lineage = trace_select(context, *select);
+    });
+    return lineage;
+  });
+}
 
 void Engine::interrupt() { state_->connection.Interrupt(); }
 

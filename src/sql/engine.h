@@ -18,6 +18,8 @@ class Connection;
 
 namespace tarn::sql {
 
+struct QueryLineage;
+
 struct EngineOptions {
   /// What SQL calls the catalog. It is "lake" if DuckDB reserves this name, or a namespace has it.
   std::string database_name = "lake";
@@ -40,6 +42,10 @@ class Engine {
   /// Runs the statements in turn, and calls `on_result` for each that gives rows. Stops at the first that fails, and
   /// throws: kSql, or the Error that reading a table gave.
   void execute(const std::string& statements, const std::function<void(Result&)>& on_result);
+
+  /// The column lineage of one SELECT, as far as tables, views and files. It reads no rows, except those that name a
+  /// PIVOT's columns.
+  QueryLineage trace(const std::string& query);
 
   /// Makes the running statement fail. Safe to call from another thread or a signal handler.
   void interrupt();

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "iceberg/view_metadata.h"
 #include "sql/duck_error.h"
 #include "sql/duck_types.h"
 #include "sql/metadata_columns.h"
@@ -65,6 +66,14 @@ std::unique_ptr<LakeTableEntry> make_table_entry(duckdb::SchemaCatalogEntry& spa
     info.comment = duckdb::Value(comment->second);
   }
   return std::make_unique<LakeTableEntry>(space, info, source, version);
+}
+
+std::unique_ptr<duckdb::CatalogEntry> make_stand_in_entry(duckdb::SchemaCatalogEntry& space, const LakeSource& source,
+                                                          const catalog::View& view) {
+  auto empty = std::make_shared<iceberg::TableMetadata>();
+  empty->schemas = {view.metadata->schema()};
+  empty->current_schema_id = view.metadata->schema().id;
+  return make_table_entry(space, view.name.name, source, TableVersion::current(view.name.full(), std::move(empty)));
 }
 
 TableVersion travel(const TableVersion& current, const duckdb::BoundAtClause& at, duckdb::ClientContext& client) {
@@ -169,7 +178,9 @@ duckdb::CatalogEntry& LakeView::view_entry(duckdb::SchemaCatalogEntry& space, co
     if (!view) {
       throw Error(ErrorKind::kNotFound, std::format("{} has just been dropped", name.full()));
     }
-    entry = with_context(name.full(), [&] { return make_view_entry(space, *view); });
+    entry = with_context(name.full(), [&] {
+      return stops_at_views_ ? make_stand_in_entry(space, source_, *view) : make_view_entry(space, *view);
+    });
   }
   return *entry;
 }

@@ -43,6 +43,9 @@ class LakeView final : public duckdb::Transaction {
   duckdb::CatalogEntry& entry(duckdb::SchemaCatalogEntry& space, const std::string& name,
                               const duckdb::BoundAtClause* at);
 
+  /// Has views bind as empty tables with their columns, so that lineage stops at them. Call it before any is named.
+  void stop_at_views() { stops_at_views_ = true; }
+
  private:
   struct Listing {
     std::vector<std::string> namespaces;
@@ -56,6 +59,7 @@ class LakeView final : public duckdb::Transaction {
 
   const LakeSource& source_;
   std::mutex mutex_;  // catalog functions run on DuckDB's threads
+  bool stops_at_views_ = false;
   std::optional<Listing> listing_;
   std::map<catalog::TableName, catalog::Table> tables_;
   std::map<EntryKey, std::unique_ptr<duckdb::TableCatalogEntry>> entries_;

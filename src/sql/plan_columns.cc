@@ -14,6 +14,9 @@
 #include <duckdb/planner/operator/logical_pivot.hpp>
 #include <optional>
 
+#include "sql/query_inputs.h"
+#include "sql/table_scan.h"
+
 namespace tarn::sql {
 namespace {
 
@@ -22,9 +25,14 @@ using BoundExpressions = duckdb::vector<duckdb::unique_ptr<duckdb::Expression>>;
 /// The table or the files that a scan reads. None for a function that makes its rows up.
 std::optional<catalog::TableName> scanned_table(const duckdb::LogicalGet& get) {
   if (const auto table = get.GetTable()) return catalog::TableName{table->ParentSchema().name, table->name};
-  const bool reads_files = get.function.name.starts_with("read_") || get.function.name.ends_with("_scan");
-  if (!reads_files) return std::nullopt;
-  return catalog::TableName{"", get.parameters.empty() ? get.function.name + "()" : get.parameters.front().ToString()};
+  const std::string& function = get.function.name;
+  if (is_pure_table_function(function)) return std::nullopt;
+  const auto source = TableScan::source_of(get.function, get.bind_data.get());
+  if (source && function != "iceberg_scan") {  // rows_added() and rows_removed()
+    const std::string& name = source->table.name;
+    return catalog::TableName{name.substr(0, name.rfind('.')), name.substr(name.rfind('.') + 1)};
+  }
+  return catalog::TableName{"", get.parameters.empty() ? function + "()" : get.parameters.front().ToString()};
 }
 
 class PlanIndexer {
@@ -93,7 +101,7 @@ class PlanIndexer {
   }
 
   void index_scan(duckdb::LogicalGet& get) {
-    const auto table = scanned_table(get);
+    const auto table = get.children.empty() ? scanned_table(get) : std::nullopt;
     std::vector<PlanSource> arguments;  // of a function such as unnest()
     for (auto& child : get.children) {
       for (const auto& binding : child->GetColumnBindings()) arguments.push_back({binding, ColumnUse::kTransformation});

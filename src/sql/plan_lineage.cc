@@ -124,7 +124,8 @@ class InputSearch {
   /// The columns that a lambda captures are among its function's operands.
   void follow_function(const duckdb::BoundFunctionExpression& call, Demand demand) {
     const std::string& name = call.function.name;
-    if ((name == "struct_extract" || name == "struct_extract_at") && call.bind_info) {
+    const bool extracts = name == "struct_extract" || name == "struct_extract_at" || name == "array_extract";
+    if (extracts && call.children.front()->return_type.id() == duckdb::LogicalTypeId::STRUCT && call.bind_info) {
       demand.fields.push_back(call.bind_info->Cast<duckdb::StructExtractBindData>().index);
       follow(*call.children.front(), demand);
     } else if ((name == "struct_pack" || name == "row") && !demand.fields.empty()) {

@@ -18,7 +18,6 @@
 namespace tarn::sql {
 namespace {
 
-/// Table functions whose rows follow from their arguments alone.
 constexpr std::array<std::string_view, 7> kPureTableFunctions = {"generate_series", "json_each",  "json_tree", "range",
                                                                  "repeat",          "repeat_row", "unnest"};
 
@@ -127,7 +126,7 @@ class InputFinder {
   }
 
   void visit_function(duckdb::FunctionExpression& call) {
-    if (!std::ranges::contains(kPureTableFunctions, lower_case(call.function_name))) {
+    if (!is_pure_table_function(call.function_name)) {
       inputs.others.push_back(call.function_name + "()");
     }
     visit_each(call.children);
@@ -152,6 +151,10 @@ duckdb::SelectStatement& only_select(duckdb::Parser& parser) {
 }
 
 }  // namespace
+
+bool is_pure_table_function(const std::string& name) {
+  return std::ranges::contains(kPureTableFunctions, lower_case(name));
+}
 
 QueryInputs find_inputs(const std::string& query) {
   try {

@@ -22,6 +22,9 @@ struct QueryInputs {
   std::vector<std::string> others;
 };
 
+/// Whether its rows follow from its arguments alone.
+bool is_pure_table_function(const std::string& name);
+
 /// Throws kSql unless `query` is one SELECT.
 QueryInputs find_inputs(const std::string& query);
 

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <span>
+
+#include "table/table_draft.h"
+
+// Which snapshot of each input a model's snapshot was built from, in its summary.
+namespace tarn::model {
+
+void record_input_snapshots(std::span<const catalog::Table> inputs, table::TableDraft& draft);
+
+/// Null if `built` names none, or it has expired.
+const iceberg::Snapshot* input_snapshot(const iceberg::Snapshot& built, const catalog::TableName& name,
+                                        const iceberg::TableMetadata& input);
+
+}  // namespace tarn::model
