@@ -12,6 +12,7 @@ dependencies:
   # tests
   - pytest=9.1.1
   - pyyaml=6.0.3
+  - jsonschema=4.26.0
   - vault=2.0.1
   # peers
   - fastavro=1.12.1

@@ -5,9 +5,10 @@ from collections import defaultdict
 from datetime import datetime
 
 import pytest
-from harness.receiver import HANG
 from jsonschema import Draft202012Validator
 from referencing import Registry, Resource
+
+from harness.receiver import HANG
 
 EMAIL = "ada@example.com"
 SALARY = 987654
