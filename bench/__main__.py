@@ -84,7 +84,9 @@ def compare_checking(binary: Path, folder: Path, steps: list[Step], rounds: int)
             checked.add_checks(CHECKS)
             contenders: list[tuple[str, Contender]] = [("plain", plain), ("checked", checked)]
             run_round(contenders[::-1] if number % 2 else contenders, steps, results)
-            passed = checked.row("SELECT count(*) AS n FROM ops.checks WHERE outcome = 'pass'")["n"]
+            passed = checked.row(
+                "SELECT count(*) AS n FROM ops.checks WHERE outcome = 'pass' AND kind != 'max_rejected'"
+            )["n"]
             if passed != len(CHECKS) * len(steps):
                 sys.exit(f"{passed} checks passed, not {len(CHECKS)} in each step")
     for step in steps:

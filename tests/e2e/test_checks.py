@@ -65,12 +65,12 @@ def test_counts_and_aggregates_pass_warn_and_fail(shop):
     assert verdicts(report) == {
         "row_count = 5": ("pass", 5),
         "row_count > 5": ("fail", 5),
-        "row_count": ("warn", 5),
-        "row_count = 3": ("pass", 3),
+        "row_count warn when < 10 fail when < 2": ("warn", 5),
+        "row_count = 3 where country = 'US'": ("pass", 3),
         "missing_count(id) = 0": ("pass", 0),
         "missing_count(country) = 0": ("fail", 1),
         "missing_percent(country) < 25": ("pass", 20),
-        "missing_count(country) < 1": ("pass", 0),
+        "missing_count(country) < 1 where id < 5": ("pass", 0),
         "invalid_count(country) = 0": ("fail", 1),
         "invalid_percent(country) <= 20": ("pass", 20),
         "duplicate_count(id) = 0": ("pass", 0),
@@ -78,7 +78,7 @@ def test_counts_and_aggregates_pass_warn_and_fail(shop):
         "duplicate_count(customer, country) <= 1": ("pass", 1),
         "avg(amount) = 20": ("pass", 20),
         "min(amount) >= 0": ("fail", -20),
-        "max(amount) = 30": ("pass", 30),
+        "max(amount) = 30 where country = 'US' -- at home": ("pass", 30),
     }
     found = results(report)
     assert found["invalid_count(country) = 0"]["detail"] == "1 of 5 rows"
@@ -240,11 +240,15 @@ def test_bronze_views_and_other_writers_tables_are_checked(shop):
     shop.run()
     theirs = foreign.create_table(shop, "crm.people", pa.schema({"id": pa.int64(), "country": pa.string()}))
     foreign.append(theirs, id=[1, 2, 3], country=[None, None, "US"])
-    file = shop.write("any.dqdl", 'Rules = [RowCount > 2, IsComplete "country", ColumnCount = 2]')
+    tables = ["bronze.orders", "gold.big", "crm.people"]
+    checks = [
+        "row_count > 2",
+        "missing_count(country) = 0",
+        {"schema": {"fail": {"when forbidden column present": ["amount"]}}},
+    ]
+    file = shop.write("all.yml", json.dumps({f"checks for {table}": checks for table in [*tables, "external.people"]}))
 
-    report = check(
-        shop, "bronze.orders", "big", "crm.people", metadata_files(shop)["crm.people"], "--file", file, expect=3
-    )
+    report = check(shop, *tables, metadata_files(shop)["crm.people"], "--file", file, expect=3)
 
     assert {table: [found["outcome"] for found in step["checks"]] for table, step in report.steps.items()} == {
         "bronze.orders": ["pass", "fail", "fail"],

@@ -6,8 +6,9 @@ from harness.project import Project, Report, Row
 
 
 def results(report: Report) -> dict[str, Row]:
-    """Each check's result, by its name."""
-    return {check["name"]: check for step in report.steps.values() for check in step["checks"]}
+    """Each declared check's result, by its name."""
+    found = (check for step in report.steps.values() for check in step["checks"])
+    return {check["name"]: check for check in found if check["kind"] != "max_rejected"}
 
 
 def verdicts(report: Report) -> dict[str, tuple[str, float | None]]:
