@@ -2,8 +2,6 @@
 
 import random
 
-import pytest
-
 from harness.changes import run_each
 from harness.checks import check, details, results, verdicts
 
