@@ -29,7 +29,8 @@ struct CheckResult {
   std::optional<double> value;
   /// For people: "3 of 500 new rows", "no data", or why it could not run, which may quote a cell.
   std::string detail;
-  bool can_hold = true;  // whether it keeps staged data back, unless it passed
+  bool can_hold = true;       // whether it keeps staged data back, unless it passed
+  bool is_overruled = false;  // someone has published the data whatever it said
   std::optional<int64_t> snapshot_id;
   SampleRows samples;
 

@@ -33,7 +33,10 @@ bool RunReport::failed() const { return std::ranges::contains(steps, StepStatus:
 std::string_view RunReport::status() const {
   if (failed()) return "failed";
   if (std::ranges::contains(steps, StepStatus::kHeld, &StepReport::status)) return "held";
-  const auto passed = [](const StepReport& step) { return std::ranges::all_of(step.checks, &CheckResult::passed); };
+  const auto passed = [](const StepReport& step) {
+    return std::ranges::all_of(step.checks,
+                               [](const CheckResult& check) { return check.passed() || check.is_overruled; });
+  };
   return std::ranges::all_of(steps, passed) ? "ok" : "check_failed";
 }
 

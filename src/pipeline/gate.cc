@@ -44,6 +44,7 @@ observe::StepReport StepGate::guard(const StepBody& body) {
   observe::StepReport report = body(run_, [this](auto staged) { return admits(staged); });
   // A batch whose every row was rejected stages nothing.
   if (!results_) results_ = check_rejects();
+  for (observe::CheckResult& check : *results_) check.is_overruled = is_overruled_;
   report.checks.insert_range(report.checks.begin(), *results_);
 
   if (holds() && !is_overruled_) {

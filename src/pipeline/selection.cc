@@ -15,6 +15,14 @@ namespace {
 
 using TableSet = std::set<catalog::TableName>;
 
+catalog::TableName step_that_writes(const project::Project& project, const catalog::TableName& table) {
+  if (table.space == project::kQuarantine) return {std::string(project::kBronze), table.name};
+  for (const project::TableConfig& config : project.tables) {
+    if (table.space == project::kSilver && table.name == config.name + "_history") return {table.space, config.name};
+  }
+  return table;
+}
+
 std::vector<Step> all_steps(const project::Project& project, const std::vector<model::Model>& models) {
   std::vector<Step> steps;
   for (const project::TableConfig& config : project.tables) {
@@ -25,9 +33,7 @@ std::vector<Step> all_steps(const project::Project& project, const std::vector<m
   for (const model::Model& model : models) {
     Step& step = steps.emplace_back(Step{{std::string(project::kGold), model.config->name}, model.inputs});
     step.model = &model;
-    for (catalog::TableName& input : step.inputs) {
-      if (input.space == project::kQuarantine) input.space = project::kBronze;  // the step that writes it
-    }
+    for (catalog::TableName& input : step.inputs) input = step_that_writes(project, input);
   }
   return steps;
 }

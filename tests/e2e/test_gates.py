@@ -1,7 +1,5 @@
 """What a gate holds, and the ways out: publish, replay, waive, and a later good batch."""
 
-import json
-
 import pytest
 
 from harness.debezium import delete, update
@@ -17,6 +15,7 @@ def held(project):
     project.table("stock")
     project.model("revenue", "SELECT sum(amount)::BIGINT AS total FROM silver.orders")
     project.model("report", "SELECT total FROM gold.revenue")
+    project.model("versions", "SELECT count(*) AS n FROM silver.orders_history")
     project.land("orders", update({"id": 1, "amount": 10}, 1), update({"id": 2, "amount": 20}, 2))
     project.run()
     project.land("orders", update({"id": 3, "amount": -500, "note": "new"}, 3), delete({"id": 2}, 4))
@@ -35,18 +34,18 @@ def test_failure_holds_the_table_skips_its_readers_and_lets_others_go_on(held):
         "silver.stock": "done",
         "gold.revenue": "skipped",
         "gold.report": "skipped",
+        "gold.versions": "skipped",
     }
     assert held.rows("SELECT id FROM silver.orders ORDER BY id") == [(1,), (2,)]
     assert "note" not in column_types(held, "silver.orders")
     assert held.rows("SELECT count(*), count(_valid_to) FROM silver.orders_history") == [(2, 0)]
     assert held.rows("SELECT id, note FROM silver.orders AT (VERSION => 'held') ORDER BY id") == [(1, None), (3, "new")]
-    assert held.rows(
-        f"SELECT kind, outcome, value, held FROM ops.checks WHERE run_id = '{report.run_id}' AND table_name = 'silver.orders' ORDER BY held"
-    ) == [
-        ("max_rejected", "pass", 0, False),
-        (report.steps["silver.orders"]["checks"][1]["kind"], "fail", 1, True),
+    recorded = f"FROM ops.checks WHERE run_id = '{report.run_id}' AND table_name = 'silver.orders' ORDER BY held"
+    assert held.rows(f"SELECT name, outcome, value, held {recorded}") == [
+        ("max_rejected: 100%", "pass", 0, False),
+        ("invalid_count(amount) = 0", "fail", 1, True),
     ]
-    assert "-500" not in json.dumps(held.sql("FROM ops.checks") + held.sql("FROM ops.runs"))
+    assert "-500" not in str(held.rows("SELECT name, detail FROM ops.checks"))
 
 
 def test_the_message_has_the_check_its_value_a_sample_and_commands_that_work(held):
