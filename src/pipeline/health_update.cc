@@ -99,6 +99,7 @@ void HealthUpdate::count_run(Health& health, int64_t now_micros) const {
 }
 
 void HealthUpdate::note_checks(Health& health, const Look& look) const {
+  const bool is_overruled = repair_ != nullptr && repair_->overruled && repair_->overruled->full() == look.report.table;
   std::map<std::pair<std::string, std::string>, std::vector<Cause>> findings;  // checks may share a name
   for (const observe::CheckResult& check : look.report.checks) {
     const auto table = health.tables.find(check.table);
@@ -107,8 +108,7 @@ void HealthUpdate::note_checks(Health& health, const Look& look) const {
     table->second.check_rate.count(look.now_micros, check.passed());
 
     // A gate's verdict on data that it holds says nothing of what readers have, and one that is overruled is answered.
-    const bool is_gates = report_.command != "check" && check.can_hold;
-    if (is_gates && (look.report.status == StepStatus::kHeld || !check.passed())) continue;
+    if ((look.report.status == StepStatus::kHeld && check.can_hold) || (is_overruled && check.holds())) continue;
     if (!watched_.at(check.table).checks.contains(check.name)) continue;
     std::vector<Cause>& causes = findings[{check.table, check.name}];
     if (!check.passed()) causes.push_back(cause_from(Cause::kCheck, check));

@@ -100,6 +100,15 @@ def test_tarn_check_does_not_end_a_hold(shop, receiver):
     assert receiver.events() == [OPENED]
 
 
+def test_a_view_holds_nothing_but_its_failed_check_is_an_incident(shop, receiver):
+    shop.model("total", MENDED, materialized="view", checks=["max(n) > 1"])
+    shop.run(expect=3)
+    shop.land("t", {"id": 2})
+    shop.run()
+
+    assert receiver.events() == [OPENED, ENDED]
+
+
 def test_removing_a_model_ends_its_incident(shop, receiver):
     shop.run(expect=1)
     for file in (shop.root / "models").iterdir():

@@ -10,7 +10,8 @@ def tree(project):
 
 
 def outcome(text):
-    return [{key: value for key, value in step.items() if key != "seconds"} for step in json.loads(text)["steps"]]
+    costs = ("seconds", "bytes_scanned")
+    return [{key: value for key, value in step.items() if key not in costs} for step in json.loads(text)["steps"]]
 
 
 def test_plan_is_what_the_run_then_does(project, tmp_path):
