@@ -7,6 +7,10 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "project/dbt_checks.h"
+#include "project/dbt_files.h"
+#include "project/dqdl.h"
+#include "project/expectation_suite.h"
 #include "project/sodacl.h"
 #include "project/value_reader.h"
 
@@ -27,12 +31,16 @@ class CheckFiles {
     seen_.insert(file.path);
     const auto text = folder_.read_text(path, name);
     if (!text) return;
-    // DQDL: if (equal_ignoring_case(path.extension().string(), ".dqdl")) { if (const auto about = subject(file)) ...;
-    // return; }
+    if (equal_ignoring_case(path.extension().string(), ".dqdl")) {
+      if (const auto about = subject(file)) read_dqdl(*text, name, *about, checks_);
+      return;
+    }
     const auto yaml = parse_yaml(*text, name, checks_.problems());
     if (!yaml) return;
-    // Great Expectations: if (yaml->find("expectations") != nullptr) { if (const auto about = subject(file)) ...;
-    // return; }
+    if (yaml->find("expectations") != nullptr) {
+      if (const auto about = subject(file)) read_expectation_suite(*yaml, *about, checks_);
+      return;
+    }
 
     if (yaml->find("checks") != nullptr) {
       if (const auto about = subject(file)) read_sodacl_unnamed(*yaml, *about, checks_);
@@ -40,7 +48,10 @@ class CheckFiles {
 
     // The other languages name their tables.
     if (!read_whole_.insert(file.path).second) return;
-    // dbt: if (is_dbt_file(*yaml)) return read_dbt_file(*yaml, checks_);
+    if (is_dbt_file(*yaml)) {
+      read_dbt_checks(*yaml, checks_);
+      return;
+    }
     read_sodacl_file(*yaml, checks_);
   }
 

@@ -33,6 +33,11 @@ std::optional<Range> compared_with(std::string_view comparison, double value) {
   return std::nullopt;
 }
 
+double percent_of_rest(double fraction) {
+  constexpr double kSteps = 1e12;
+  return std::round((1 - fraction) * kSteps) / (kSteps / 100);
+}
+
 std::optional<double> parse_number(std::string_view text) {
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
   double number = 0;
@@ -89,6 +94,10 @@ std::string sql_not(std::string_view condition) { return std::format("NOT ({})",
 std::string sql_all(std::span<const std::string> conditions) { return join_conditions(conditions, " AND "); }
 
 std::string sql_any(std::span<const std::string> conditions) { return join_conditions(conditions, " OR "); }
+
+std::string sql_rows(const catalog::TableName& table, std::string_view filter) {
+  return filter.empty() ? sql_table(table) : std::format("(SELECT * FROM {} WHERE {})", sql_table(table), filter);
+}
 
 std::string sql_table(const catalog::TableName& table) {
   return std::format("{}.{}", quote_identifier(table.space), quote_identifier(table.name));

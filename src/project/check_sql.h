@@ -21,6 +21,9 @@ inline Range below(double high) { return {.high = high, .includes_high = false};
 /// The numbers x for which `x OPERATOR value` holds: one of = == != <> < <= > >=. Nothing for any other.
 std::optional<Range> compared_with(std::string_view comparison, double value);
 
+/// 100 * (1 - fraction), as exactly as if the user had written it: 0.9 gives 10.
+double percent_of_rest(double fraction);
+
 /// A finite number in decimal notation, with nothing around it.
 std::optional<double> parse_number(std::string_view text);
 
@@ -54,6 +57,12 @@ std::string sql_not(std::string_view condition);
 /// Empty conditions are left out, and the result is empty if all are.
 std::string sql_all(std::span<const std::string> conditions);
 std::string sql_any(std::span<const std::string> conditions);
+
+/// The present moment, in UTC as tarn's timestamps are.
+constexpr std::string_view kSqlNow = "timezone('UTC', now())";
+
+/// What a query selects from to have the table's rows that meet `filter`, which may be empty.
+std::string sql_rows(const catalog::TableName& table, std::string_view filter);
 
 /// `"silver"."orders"`
 std::string sql_table(const catalog::TableName& table);

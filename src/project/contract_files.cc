@@ -4,6 +4,7 @@
 #include <format>
 
 #include "base/text.h"
+#include "project/odcs_quality.h"
 #include "project/odcs_rules.h"
 #include "project/odcs_table.h"
 #include "project/odcs_types.h"
@@ -72,6 +73,7 @@ YamlNode ContractFiles::complete(YamlNode file, const YamlNode& defaults, std::s
     problems_.warn(reference->place, "the contract states no columns, so all are inferred");
   }
   if (object == nullptr) return file;
+  read_odcs_quality(*object, {std::string(kSilver), std::string(table_name)}, checks_);
 
   const YamlNode own = merge_nodes(defaults, file);
   const YamlNode* own_schema = own.find("schema");

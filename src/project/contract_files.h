@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "project/check_set.h"
 #include "project/project_folder.h"
 #include "project/value_reader.h"
 
@@ -17,9 +18,9 @@ bool is_contract_file(const std::filesystem::path& file);
 /// The ODCS files that tables name under `contract`. Each is read once.
 class ContractFiles {
  public:
-  ContractFiles(const ProjectFolder& folder, Problems& problems) : folder_(folder), problems_(problems) {}
+  ContractFiles(const ProjectFolder& folder, CheckSet& checks) : folder_(folder), checks_(checks) {}
 
-  /// A table's file laid over what its contract says, if it or `defaults` names one.
+  /// A table's file laid over what its contract says, if it or `defaults` names one. Its quality rules become checks.
   YamlNode complete(YamlNode file, const YamlNode& defaults, std::string_view table_name);
 
  private:
@@ -27,7 +28,8 @@ class ContractFiles {
   const YamlNode* choose_object(const YamlNode& contract, const YamlNode& reference, std::string_view table_name);
 
   const ProjectFolder& folder_;
-  Problems& problems_;
+  CheckSet& checks_;
+  Problems& problems_ = checks_.problems();
   ValueReader reader_{problems_};
   std::map<std::string, std::optional<YamlNode>> loaded_;
 };

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "iceberg/json.h"
 #include "project/columns.h"
+#include "project/dbt_files.h"
 #include "project/declared_names.h"
 #include "project/keys.h"
 #include "project/settings.h"
@@ -32,7 +33,7 @@ std::map<fs::path, YamlNode> read_model_yaml(const ProjectFolder& folder, const 
   std::map<fs::path, YamlNode> by_stem;
   for (const fs::path& path : paths) {
     const auto file = is_yaml_file(path) ? folder.read_yaml(path) : std::nullopt;
-    if (!file) continue;
+    if (!file || is_dbt_file(*file)) continue;
     check_model_keys(*file, problems);
     if (const auto [first, is_new] = by_stem.emplace(path.parent_path() / path.stem(), *file); !is_new) {
       problems.add({path}, std::format("{} already describes this model; keep one", first->second.place.file));
@@ -100,7 +101,8 @@ void read_model_keys(ValueReader& reader, const YamlNode& keys, ModelConfig& mod
 
 }  // namespace
 
-std::vector<YamlNode> read_models(const ProjectFolder& folder, const YamlNode& defaults, Project& project,
+std::vector<YamlNode> read_models(const ProjectFolder& folder, const YamlNode& defaults,
+                                  const std::map<std::string, YamlNode>& dbt_keys, Project& project,
                                   Problems& problems) {
   const std::vector<fs::path> paths = folder.list("models");
   std::map<fs::path, YamlNode> yaml_by_stem = read_model_yaml(folder, paths, problems);
@@ -119,7 +121,9 @@ std::vector<YamlNode> read_models(const ProjectFolder& folder, const YamlNode& d
     RenderedSql rendered = render_sql(folder.read_text(model.file).value_or(""), {model.file, 1}, project, problems);
     model.sql = std::move(rendered.sql);
     const auto yaml = yaml_by_stem.extract(fs::path(model.file).replace_extension());
-    keys.push_back(merge_nodes(yaml ? merge_nodes(shared, yaml.mapped()) : shared,
+    const auto described = dbt_keys.find(lower_case(model.name));
+    const YamlNode base = described != dbt_keys.end() ? merge_nodes(shared, described->second) : shared;
+    keys.push_back(merge_nodes(yaml ? merge_nodes(base, yaml.mapped()) : base,
                                config_as_keys(std::move(rendered.config), model, problems)));
     read_model_keys(reader, keys.back(), model);
   }

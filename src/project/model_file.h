@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+#include <string>
 #include <vector>
 
 #include "project/project.h"
@@ -12,8 +14,9 @@ constexpr const char* kContractProperty = "tarn.contract";
 
 /// Adds the files of models/ to the project, whose tables must have been read. Of `defaults`, those that apply to
 /// models are taken. Gives each model's keys, in the order of `project.models`: its YAML file and config() laid over
-/// those defaults.
-std::vector<YamlNode> read_models(const ProjectFolder& folder, const YamlNode& defaults, Project& project,
+/// its `dbt_keys` and those defaults.
+std::vector<YamlNode> read_models(const ProjectFolder& folder, const YamlNode& defaults,
+                                  const std::map<std::string, YamlNode>& dbt_keys, Project& project,
                                   Problems& problems);
 
 }  // namespace tarn::project

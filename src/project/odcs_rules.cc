@@ -66,9 +66,7 @@ void warn_unenforced(Problems& problems, const YamlNode& rule, std::string_view 
 
 void warn_of_element_rules(const YamlNode& element, std::string_view name, Problems& problems) {
   for (const YamlNode& entry : element.children) {
-    if (entry.key == "quality" && !entry.children.empty()) {
-      warn_unenforced(problems, entry, name, "this version of tarn runs no quality rules");
-    } else if (entry.key == "relationships" && !entry.children.empty()) {
+    if (entry.key == "relationships" && !entry.children.empty()) {
       warn_unenforced(problems, entry, name, "tarn does not compare one table with another");
     } else if (!std::ranges::contains(kElementKeys, entry.key)) {
       warn_unenforced(problems, entry, name, "ODCS 3.0 and 3.1 have no such key");
@@ -78,7 +76,7 @@ void warn_of_element_rules(const YamlNode& element, std::string_view name, Probl
 
 void warn_of_nested_rules(const YamlNode& parent, const std::string& path, Problems& problems) {
   const auto warn = [&](const YamlNode& inner, const std::string& inner_path) {
-    for (const char* key : {"required", "unique", "primaryKey", "partitioned", "logicalTypeOptions"}) {
+    for (const char* key : {"required", "unique", "primaryKey", "partitioned", "logicalTypeOptions", "quality"}) {
       const YamlNode* rule = inner.find(key);
       if (rule == nullptr || (rule->children.empty() && !odcs_flag(inner, key))) continue;
       warn_unenforced(problems, *rule, inner_path, "a nested field is held only to its type");

@@ -43,23 +43,6 @@ std::optional<Type> sized_decimal(const std::string& text) {
   return fits ? Type::decimal(precision, scale.value_or(0)) : Type();
 }
 
-/// Nothing for a name that is not known, such as a database's own domain.
-std::optional<Type> physical_type(const std::string& text) {
-  if (auto decimal = sized_decimal(text)) return decimal;
-  if (text.ends_with("[]")) return std::nullopt;
-  const std::string_view name = std::string_view(text).substr(0, text.find_first_of(" (["));
-  const auto named = std::ranges::find_if(kPhysicalNames, [&](const auto& entry) {
-    return std::ranges::any_of(std::views::split(entry.second, ' '),
-                               [&](auto word) { return std::string_view(word) == name; });
-  });
-  if (named == kPhysicalNames.end()) return std::nullopt;
-  const TypeKind kind = named->first;
-  if (kind == TypeKind::kTimestamp && text.contains("with ")) return Type{TypeKind::kTimestampTz};
-  if (kind == TypeKind::kInt && text.contains("unsigned")) return Type{TypeKind::kLong};
-  if (kind == TypeKind::kLong && text.contains("unsigned")) return Type::decimal(20, 0);
-  return Type{kind};
-}
-
 bool is_one_of(const std::optional<Type>& type, std::initializer_list<TypeKind> kinds) {
   return type && std::ranges::contains(kinds, type->kind);
 }
@@ -95,6 +78,22 @@ Type struct_type(const YamlNode& properties) {
 }
 
 }  // namespace
+
+std::optional<Type> physical_type(const std::string& text) {
+  if (auto decimal = sized_decimal(text)) return decimal;
+  if (text.ends_with("[]")) return std::nullopt;
+  const std::string_view name = std::string_view(text).substr(0, text.find_first_of(" (["));
+  const auto named = std::ranges::find_if(kPhysicalNames, [&](const auto& entry) {
+    return std::ranges::any_of(std::views::split(entry.second, ' '),
+                               [&](auto word) { return std::string_view(word) == name; });
+  });
+  if (named == kPhysicalNames.end()) return std::nullopt;
+  const TypeKind kind = named->first;
+  if (kind == TypeKind::kTimestamp && text.contains("with ")) return Type{TypeKind::kTimestampTz};
+  if (kind == TypeKind::kInt && text.contains("unsigned")) return Type{TypeKind::kLong};
+  if (kind == TypeKind::kLong && text.contains("unsigned")) return Type::decimal(20, 0);
+  return Type{kind};
+}
 
 std::string odcs_text(const YamlNode* map, std::string_view key) {
   const YamlNode* node = map != nullptr ? map->find(key) : nullptr;

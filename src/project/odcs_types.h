@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,6 +17,9 @@ bool odcs_flag(const YamlNode& map, std::string_view key);
 
 /// What an object or a property is called in the data.
 std::string odcs_name(const YamlNode& element);
+
+/// A database's type, by its name in lower case. Nothing for one that is not known, such as its own domain.
+std::optional<iceberg::Type> physical_type(const std::string& text);
 
 /// The Iceberg types that a database's or Iceberg's name for a type can mean; "decimal" stands for every precision.
 std::vector<std::string> types_named(std::string_view name);

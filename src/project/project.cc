@@ -9,6 +9,8 @@
 #include "project/check_files.h"
 #include "project/contract_checks.h"
 #include "project/contract_files.h"
+#include "project/dbt_checks.h"
+#include "project/dbt_files.h"
 #include "project/declared_names.h"
 #include "project/exposures.h"
 #include "project/keys.h"
@@ -47,8 +49,14 @@ class ProjectLoader {
       has_defaults_ = false;
     }
     read_tables();
-    read_model_files();
+    const std::vector<YamlNode> dbt_files = find_dbt_files(folder_);
+    declare_dbt_tables(dbt_files, project_, problems_);
+    read_model_files(dbt_files);
     read_exposures(settings.find("exposures"), project_, problems_);
+    for (const YamlNode& file : dbt_files) {
+      read_exposures(file.find("exposures"), project_, problems_);
+      if (file.place.file.starts_with("models/")) read_dbt_checks(file, checks_);  // the rest are check files
+    }
     read_project_checks(listed_checks_, folder_, checks_);
     project_.checks = checks_.take();
     problems_.throw_if_any();
@@ -98,7 +106,7 @@ class ProjectLoader {
   void read_tables() {
     const LakePaths lake(project_);
     DeclaredNames names("table", problems_);
-    ContractFiles contracts(folder_, problems_);
+    ContractFiles contracts(folder_, checks_);
     std::vector<Place> source_places;
     for (const YamlNode& file : read_table_files()) {
       check_table_keys(file, problems_);
@@ -147,8 +155,9 @@ class ProjectLoader {
     }
   }
 
-  void read_model_files() {
-    const std::vector<YamlNode> keys = read_models(folder_, defaults_, project_, problems_);
+  void read_model_files(std::span<const YamlNode> dbt_files) {
+    const std::vector<YamlNode> keys =
+        read_models(folder_, defaults_, dbt_model_keys(dbt_files, problems_), project_, problems_);
     for (size_t i = 0; i < keys.size(); ++i) {
       note_checks({std::string(kGold), project_.models[i].name}, keys[i]);
       add_contract_checks(project_.models[i], keys[i].find("schema"), checks_);

@@ -226,6 +226,9 @@ std::optional<TableName> find_ref(const Project& project, std::string_view name)
 
 TableName find_source(const Project& project, std::string_view source, std::string_view table) {
   const std::string space = lower_case(source);
+  if (const auto known = project.dbt_sources.find({space, lower_case(table)}); known != project.dbt_sources.end()) {
+    return known->second;
+  }
   if (!project.namespace_locations.contains(space)) {
     return find_declared(project.tables, kSilver, table).value_or(TableName{std::string(source), std::string(table)});
   }

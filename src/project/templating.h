@@ -22,8 +22,8 @@ RenderedSql render_sql(std::string_view text, const Place& start, const Project&
 /// What dbt's ref() means: the model of this name, or else the silver table, which stands for a seed.
 std::optional<catalog::TableName> find_ref(const Project& project, std::string_view name);
 
-/// What dbt's source() means: the project's silver table of this name, unless `source` is one of tarn's namespaces or
-/// the project has no such table. Then `source` is the namespace.
+/// What dbt's source() means: what a schema.yml declares, or else the project's silver table of this name, unless
+/// `source` is one of tarn's namespaces or the project has no such table. Then `source` is the namespace.
 catalog::TableName find_source(const Project& project, std::string_view source, std::string_view table);
 
 /// The table that a YAML value names: `ref('m')`, `source('s', 't')`, either in `{{ }}`, `namespace.table`, or a name
