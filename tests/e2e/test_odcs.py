@@ -5,6 +5,7 @@ import json
 import yaml
 
 from harness.lake import column_types
+from harness.people import checked, load_people, verdicts
 
 
 def warnings_of(project):
@@ -39,18 +40,16 @@ def test_a_contracts_rules_hold_the_rows(project):
 def test_every_object_of_every_public_example_is_a_valid_table(project, public_data):
     examples = sorted((public_data / "odcs/examples").rglob("*.odcs.yaml"))
     assert len(examples) == 18
-    with_quality = set()
     for number, file in enumerate(examples):
         objects = yaml.load(file.read_text(), yaml.CSafeLoader).get("schema") or []
         project.table(f"t{number}", contract={"path": str(file)} | ({"object": objects[0]["name"]} if objects else {}))
         for index, entry in enumerate(objects[1:]):
             project.table(f"t{number}_{index}", contract={"path": str(file), "object": entry["name"]})
-        if any("quality" in element for entry in objects for element in [entry, *entry.get("properties", [])]):
-            with_quality.add(str(file))
 
     warnings = warnings_of(project)
 
-    assert {warning.split(":")[0] for warning in warnings if "`quality`" in warning} == with_quality != set()
+    unenforced = {warning.split(":")[0] for warning in warnings if "`quality`" in warning}
+    assert unenforced == {str(public_data / "odcs/examples/quality/column-custom.odcs.yaml")}
     assert not [warning for warning in warnings if "no such key" in warning]
 
 
@@ -89,3 +88,38 @@ def test_the_public_example_of_all_types(project, public_data):
     told = "\n".join(warnings_of(project))
     for rule in ("defaultTimezone", "maxItems", "uniqueItems", "required", "maxProperties"):
         assert f"`{rule}` of" in told
+
+
+def test_quality_rules_are_checks(project):
+    load_people(project)
+    project.write(
+        "people.odcs.yaml",
+        """
+apiVersion: v3.1.0
+kind: DataContract
+schema:
+  - name: staff
+    quality:
+      - {metric: rowCount, mustBeBetween: [5, 6], severity: warning}
+      - {metric: duplicateValues, arguments: {properties: [id, years]}, mustBe: 0}
+      - {type: sql, query: "SELECT max(id) = 4 FROM staff;", mustBe: true}
+    properties:
+      - name: years
+        physicalName: age
+        quality:
+          - {metric: nullValues, unit: percent, mustBeLessThan: 20}
+          - {metric: missingValues, arguments: {missingValues: [null, N/A, 17]}, mustBeLessOrEqualTo: 2}
+          - {metric: duplicateValues, mustBe: 0}
+          - {type: sql, query: "SELECT min({property}) FROM {object}", mustBeGreaterThan: 17}
+      - name: country
+        quality:
+          - {metric: invalidValues, arguments: {validValues: [DE, FR]}, mustBe: 0}
+          - {metric: invalidValues, arguments: {pattern: "^[A-Z]{2}$"}, mustBe: 0}
+""",
+    )
+    project.table("people", contract="people.odcs.yaml")
+
+    results = verdicts(checked(project, "people"))
+
+    assert results[:3] == [("warn", 5), ("pass", 0), ("pass", 1)]
+    assert results[3:] == [("fail", 20), ("pass", 2), ("fail", 1), ("fail", 17), ("fail", 1), ("pass", 0)]

@@ -101,7 +101,7 @@ TEST_F(Odcs, TheTablesOwnKeysWin) {
 
 TEST_F(Odcs, EachRuleThatIsNotEnforcedIsTold) {
   for (const auto& [yaml, message] : std::vector<Mistake>{
-           {"quality: [{metric: nullValues}]", "`quality` of `c` is not enforced"},
+           {"quality: [{type: text}]", "`quality` of `c` is not enforced"},
            {"relationships: [{to: a.b}]", "`relationships`"},
            {"unique: true", "`unique`"},
            {"requried: true", "no such key"},
