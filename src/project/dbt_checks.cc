@@ -162,7 +162,7 @@ void read_dbt_checks(const YamlNode& file, CheckSet& checks) {
   for (const YamlNode& node : sections.items(sections.take("sources"))) read_dbt_source(node, checks);
   for (const YamlNode& node : sections.items(sections.take("seeds"))) read_dbt_node(node, true, checks);
   for (const YamlNode& node : sections.items(sections.take("models"))) read_dbt_node(node, false, checks);
-  sections.ignore({"version", "exposures"});
+  sections.ignore({"version", "exposures", "anchors"});
   sections.refuse_rest();
 }
 

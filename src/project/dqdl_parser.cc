@@ -60,7 +60,7 @@ class DqdlParser {
         expect("=");
         list([&] {
           DqdlRule rule = joined("or", 0);
-          if (!has_failed_) rules.push_back(std::move(rule));
+          if (peek().written == "," || peek().written == "]") rules.push_back(std::move(rule));
         });
       } else if (accept("DefaultLabels")) {
         labels();
