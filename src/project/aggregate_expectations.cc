@@ -131,7 +131,10 @@ void add_dbt_aggregates(TestTranslations& tests) {
   tests["expect_table_row_count_to_equal_other_table_times_factor"] = row_counts_are_equal;
   tests["expect_table_aggregation_to_equal_other_table"] = aggregates_are_equal;
   tests["expect_column_values_to_have_consistent_casing"] = [](TestCall& call) {
-    return call.each_group(std::format("count(DISTINCT {0}) = count(DISTINCT lower({0}))", call.column()), "group_by");
+    // Its macro counts a null on one side only, so a null fails.
+    const std::string column = call.column();
+    return call.each_group(
+        std::format("count(DISTINCT {0}) = count(DISTINCT lower({0})) AND count({0}) = count(*)", column), "group_by");
   };
   tests["expect_row_values_to_have_recent_data"] = [](TestCall& call) {
     const std::string column = call.column();
