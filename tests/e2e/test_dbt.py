@@ -156,7 +156,8 @@ sources:
         description: Everyone on the payroll, ${even} these
         data_tests:
           - dbt_utils.recency: {field: joined, datepart: day, interval: 1, name: recent}
-          - dbt_expectations.expect_row_values_to_have_recent_data: {column_name: joined, datepart: week, interval: 9999}
+          - dbt_expectations.expect_row_values_to_have_recent_data:
+              {column_name: joined, datepart: week, interval: 9999}
           - my_macro: {config: {enabled: false}}
       - name: countries
         config: {freshness: null}
