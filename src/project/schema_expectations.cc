@@ -11,7 +11,7 @@
 namespace tarn::project {
 namespace {
 
-constexpr double kHighestColumnIndex = 1e6;
+constexpr double kFarthestExpectedColumn = 1e6;
 
 /// The Iceberg types of the kind that a type of pandas, Spark or a database is of. None if it is unknown.
 std::vector<std::string> types_like(const std::string& name) {
@@ -61,7 +61,7 @@ Assertion column_exists(TestCall& call) {
   SchemaFaults demands{.required = {unquoted_name(call.column())}};
   if (call.is_dbt) call.arguments.ignore({"transform"});
   if (const auto index = call.arguments.number(call.arguments.take("column_index"))) {
-    const double from_zero = std::clamp(*index - (call.is_dbt ? 1 : 0), 0.0, kHighestColumnIndex);
+    const double from_zero = std::clamp(*index - (call.is_dbt ? 1 : 0), 0.0, kFarthestExpectedColumn);
     demands.placed.push_back({demands.required.front(), static_cast<int>(from_zero)});
   }
   return {std::move(demands)};
