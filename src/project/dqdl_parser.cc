@@ -35,7 +35,7 @@ struct DqdlToken {
 };
 
 std::vector<DqdlToken> dqdl_tokens(std::string_view text) {
-  static const RE2 token(R"((?s)((?:\s|#[^\n]*)*)("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[\w.]+|[<>!]=|.|$))");
+  static const RE2 token(R"((?s)((?:\s|#[^\r\n]*)*)("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[\w.]+|[<>!]=|.|$))");
   std::vector<DqdlToken> tokens;
   int line = 1;
   for (std::string_view space, written; RE2::Consume(&text, token, &space, &written) && !written.empty();) {

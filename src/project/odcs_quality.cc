@@ -134,9 +134,15 @@ class QualityRule {
     const std::string column = quote_identifier(columns_.front());
     std::vector<std::string> conditions{"false"};
     for (const YamlNode& item : rule_.items(&list)) {
-      conditions.push_back(item.kind == YamlNode::Kind::kNull ? column + " IS NULL"
-                                                              : std::format("TRY({0} = cast_to_type({1}, {0}))", column,
-                                                                            sql_value(rule_.text(&item))));
+      if (item.kind == YamlNode::Kind::kNull) {
+        conditions.push_back(column + " IS NULL");
+        continue;
+      }
+      const std::string value = rule_.text(&item);
+      conditions.push_back(std::format("{} = {}", sql_as_text(column), sql_value(value)));
+      if (parse_number(value)) {  // 1 is also 1.0, but only in a column that is not text
+        conditions.push_back(std::format("typeof({0}) <> 'VARCHAR' AND TRY_CAST({0} AS DOUBLE) = {1}", column, value));
+      }
     }
     return sql_any(conditions);
   }

@@ -1,7 +1,7 @@
 """dbt's schema.yml files: tests, sources, contracts and exposures."""
 
 from harness.lake import column_types, metadata
-from harness.people import checked, load_people, problems_by_line, verdicts
+from harness.people import checked, load_people, outcomes, problems_by_line, verdicts
 
 UTILS = "dbt_utils."
 EXPECT = "dbt_expectations.expect_"
@@ -123,7 +123,7 @@ def test_the_jaffle_shops_twenty_tests_pass_and_catch_spoiled_data(project, publ
         project.write(f"landing/{seed.stem}/0001.csv", seed.read_bytes())
 
     report = project.run()
-    assert [check["outcome"] for step in report.steps.values() for check in step["checks"]] == ["pass"] * 20
+    assert [outcome for step in report.steps.values() for outcome in outcomes(step)] == ["pass"] * 20
 
     project.land_csv("raw_orders", "id,user_id,order_date,status", "100,1,2018-04-10,lost")
     report = project.run(expect=3)
@@ -168,7 +168,7 @@ sources:
 
     steps = project.run(expect=3).steps
 
-    assert [check["outcome"] for check in steps["silver.people"]["checks"]] == ["warn", "fail", "pass"]
+    assert outcomes(steps["silver.people"]) == ["warn", "fail", "pass"]
     assert project.value("SELECT count(*) FROM gold.adults") == 4
     assert metadata(project, "silver.people")["properties"]["comment"] == "Everyone on the payroll, ${even} these"
 
@@ -191,7 +191,7 @@ exposures:
     project.write("models/ages.yml", schema)
     load_people(project)
 
-    assert column_types(project, "gold.ages") == {"id": "int", "age": "decimal(5, 1)"}
+    assert column_types(project, "gold.ages") == {"id": "int", "age": "decimal(5,1)"}
     assert metadata(project, "gold.ages")["properties"]["comment"] == "How old each is"
     assert verdicts(checked(project, "ages", expect=0)) == [("pass", 0)] * 3
 

@@ -5,7 +5,7 @@ import json
 import pytest
 import yaml
 
-from harness.people import COLUMNS, checked, load_people, problems_by_line, verdicts
+from harness.people import COLUMNS, checked, load_people, outcomes, problems_by_line, verdicts
 
 IS_GERMAN = {"type": "comparison", "column": {"name": "country"}, "operator": "==", "parameter": "DE"}
 HAS_NO_AGE = {"type": "nullity", "column": {"name": "age"}, "is_null": True}
@@ -97,7 +97,9 @@ def test_each_expectation_measures_what_great_expectations_does(project):
 
 def test_the_titanic_suite_gives_upstreams_nine_of_ten(project, public_data):
     folder = public_data / "gx-titanic"
-    project.table("titanic", source={"path": str(folder / "Titanic.csv"), "null_values": ["NA"]})
+    # R leaves the column of row numbers unnamed.
+    project.write("titanic.csv", b"row" + (folder / "Titanic.csv").read_bytes().removeprefix(b'""'))
+    project.table("titanic", source={"path": "titanic.csv", "null_values": ["NA"]})
     project.run()
     suite = json.loads((folder / "titanic_expectations.json").read_text())["expectations"]
     stored = json.loads((folder / "titanic_expected_data_asset_validate_results.json").read_text())["results"]
@@ -125,7 +127,7 @@ def test_the_taxi_suite_passes_on_january_and_holds_february(project, public_dat
 
     steps = project.run(expect=3).steps
 
-    assert [check["outcome"] for check in steps["silver.january"]["checks"]] == ["pass"] * 11
+    assert outcomes(steps["silver.january"]) == ["pass"] * 11
     assert steps["silver.february"]["status"] == "held"
     failed = {check["name"] for check in steps["silver.february"]["checks"] if check["outcome"] == "fail"}
     assert "expect_column_values_to_be_in_set(passenger_count)" in failed

@@ -32,6 +32,11 @@ def checked(project: Project, *args: str | Path, expect: int = 3) -> list[dict[s
     return [check | {"table": step["table"]} for step in report["steps"] for check in step["checks"]]
 
 
+def outcomes(step: dict[str, Any]) -> list[str]:
+    """Of a run's step, without the gate on rejected rows that every silver table has."""
+    return [check["outcome"] for check in step["checks"] if not check["name"].startswith("max_rejected")]
+
+
 def verdicts(results: list[dict[str, Any]]) -> list[tuple[str, Any]]:
     """Each outcome with its value, or else with the reason that it has none."""
     return [(r["outcome"], r["detail"] if r["value"] is None else round(r["value"], 4)) for r in results]
