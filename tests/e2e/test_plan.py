@@ -11,7 +11,10 @@ def tree(project):
 
 def outcome(text):
     costs = ("seconds", "bytes_scanned")
-    return [{key: value for key, value in step.items() if key not in costs} for step in json.loads(text)["steps"]]
+    steps = json.loads(text)["steps"]
+    for step in steps:
+        step["checks"] = [(check["name"], check["outcome"], check["value"]) for check in step["checks"]]
+    return [{key: value for key, value in step.items() if key not in costs} for step in steps]
 
 
 def test_plan_is_what_the_run_then_does(project, tmp_path):
