@@ -11,6 +11,7 @@ dependencies:
   - shellcheck=0.11.0
   # tests
   - pytest=9.1.1
+  - pytest-xdist=3.8.0
   - pyyaml=6.0.3
   - jsonschema=4.26.0
   - vault=2.0.1

@@ -19,3 +19,9 @@ schema:
 
 partition_by: ["day(placed_at)"]
 sort_by: [order_id]
+
+# A batch that fails one of these is held back from silver and gold.
+checks:
+  - row_count > 0
+  - missing_count(customer_id) = 0
+  - max(amount) < 100000
