@@ -19,15 +19,16 @@
 #include "sql/scan_changes.h"
 
 namespace tarn::sql {
-namespace {
-
-using Refusal = std::optional<std::string>;
 
 /// A statement's plan before it is optimized, and the names of its result's columns.
 struct PlannedQuery {
   Plan plan;
   duckdb::vector<std::string> names;
 };
+
+namespace {
+
+using Refusal = std::optional<std::string>;
 
 /// Whether DuckDB's cast to the stored type gives the very value that is stored.
 bool is_stored_by_cast(const duckdb::LogicalType& type) {
