@@ -106,6 +106,26 @@ std::string summary_of(const sql::QuerySlice& slice) {
                      join(slice.columns(), ", "));
 }
 
+std::expected<Increment, std::string> replace_slice(const observe::RunContext& run, const Model& model,
+                                                    const catalog::Table& existing, sql::QuerySlice& slice) {
+  std::optional<Increment> increment;
+  std::optional<RowReplacement> replacement;
+  slice.compute([&](sql::Result& result) {
+    table::TableDraft draft = draft_for_result(run, model, existing, *result.arrow_schema(sql::ForeignTypes::kRefuse));
+    if (draft.changes().reshapes || draft.changes().upgrades) return;
+    increment = Increment{.draft = std::move(draft), .summary = summary_of(slice)};
+    replacement.emplace(run, increment->draft, model.config->settings.write_mode);
+    result.read_batches(sql::ForeignTypes::kRefuse, [&](const table::Batch& batch) {
+      replacement->add(batch);
+      increment->rows_written += batch->num_rows();
+      run.observer.advanced(batch->num_rows());
+    });
+  });
+  if (!increment || !replacement) return std::unexpected("its columns or its layout changed");
+  replacement->finish(slice.stored_rows());
+  return std::move(*increment);
+}
+
 }  // namespace
 
 table::Progress incremental_progress(const Model& model, std::span<const catalog::Table> inputs) {
@@ -129,25 +149,15 @@ std::expected<Increment, std::string> build_increment(const observe::RunContext&
   request->memory_bytes = run.project.memory_limit_bytes / 8;
   engine_options.pinned_tables.push_back(existing);
   sql::Engine engine(run.lake.storage, &run.lake.catalog, std::move(engine_options));
-  auto slice = sql::QuerySlice::find(engine, *request);
-  if (!slice) return std::unexpected(std::move(slice).error());
-
-  std::optional<Increment> increment;
-  std::optional<RowReplacement> replacement;
-  slice->compute([&](sql::Result& result) {
-    table::TableDraft draft = draft_for_result(run, model, existing, *result.arrow_schema(sql::ForeignTypes::kRefuse));
-    if (draft.changes().reshapes || draft.changes().upgrades) return;
-    increment = Increment{.draft = std::move(draft), .summary = summary_of(*slice)};
-    replacement.emplace(run, increment->draft, model.config->settings.write_mode);
-    result.read_batches(sql::ForeignTypes::kRefuse, [&](const table::Batch& batch) {
-      replacement->add(batch);
-      increment->rows_written += batch->num_rows();
-      run.observer.advanced(batch->num_rows());
-    });
-  });
-  if (!increment || !replacement) return std::unexpected("its columns or its layout changed");
-  replacement->finish(slice->stored_rows());
-  return std::move(*increment);
+  try {
+    auto slice = sql::QuerySlice::find(engine, *request);
+    if (!slice) return std::unexpected(std::move(slice).error());
+    return replace_slice(run, model, existing, *slice);
+  } catch (const Error& error) {
+    // Other keys' rows are half computed before they are dropped, so `ln(count(*))` may see a count of 0.
+    if (error.kind() != ErrorKind::kSql) throw;
+    return std::unexpected("its query fails on the affected rows alone");
+  }
 }
 
 }  // namespace tarn::model

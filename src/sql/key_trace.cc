@@ -116,15 +116,30 @@ Substitutions equalities_of_join(const LogicalOperator& step) {
   return equalities;
 }
 
-/// Of a full join's columns, only `coalesce(a, b)` for `a = b` is the same as a row's own value, matched or not.
-Substitutions coalesced_sides(const Substitutions& equalities) {
+/// Whether it is null for a row that an outer join has made up. `coalesce(a, 0)` is not.
+bool is_null_when_padded(const duckdb::Expression& expression) {
+  if (expression.GetExpressionClass() == duckdb::ExpressionClass::BOUND_CAST) {
+    return is_null_when_padded(*expression.Cast<duckdb::BoundCastExpression>().child);
+  }
+  if (expression.GetExpressionType() == ExpressionType::OPERATOR_COALESCE) {
+    return std::ranges::all_of(expression.Cast<duckdb::BoundOperatorExpression>().children,
+                               [](const auto& operand) { return is_null_when_padded(*operand); });
+  }
+  return expression.GetExpressionClass() == duckdb::ExpressionClass::BOUND_COLUMN_REF;
+}
+
+/// Of a full join's columns, only `coalesce(a, b)` for `a = b` is the same as a row's own value, matched or not. It may
+/// stand for `a` and for `b`, but for nothing else that they are equated with: that holds of matched rows alone.
+Substitutions coalesced_sides(const Substitutions& equalities, duckdb::LogicalOperator& side) {
+  const Substitutions own_columns = as_they_are(output_of(side));
   Substitutions parts;
-  for (const Substitution& equality : equalities) {
-    auto either = std::make_shared<duckdb::BoundOperatorExpression>(ExpressionType::OPERATOR_COALESCE,
-                                                                    equality.from->return_type);
-    either->children.push_back(equality.from->Copy());
-    either->children.push_back(equality.to->Copy());
-    parts.push_back({std::move(either), equality.from});
+  for (const auto& [first, second] : equalities) {
+    if (!is_null_when_padded(*first) || !is_null_when_padded(*second)) continue;
+    auto either =
+        std::make_shared<duckdb::BoundOperatorExpression>(ExpressionType::OPERATOR_COALESCE, first->return_type);
+    either->children.push_back(first->Copy());
+    either->children.push_back(second->Copy());
+    parts.push_back({std::move(either), rewritten({first}, own_columns).empty() ? second : first});
   }
   return parts;
 }
@@ -244,7 +259,10 @@ class KeyTracer {
       case JoinType::RIGHT: return visit_lookup(join.children[1], join.children[0], key, equalities);
       case JoinType::OUTER: {
         constexpr std::string_view kWhy = "a full join that does not match rows on it, as USING does";
-        return visit_sides(join, key.through_groups(coalesced_sides(equalities), kWhy).given(equalities));
+        for (Plan& side : join.children) {
+          visit_side(side, key.through_groups(coalesced_sides(equalities, *side), kWhy), kWhy);
+        }
+        return;
       }
       default: return visit_inputs(join, key.lost_at(kJoinObstacle));
     }
