@@ -38,7 +38,7 @@ class EventWriter {
                              {"job", {{"namespace", whole["job"]["namespace"]}, {"name", whole["job"]["name"]}}}});
     add(whole, "START", report_.started_micros);
     for (const StepLineage& step : steps) {
-      if (report_.command != "check") add_step(step);
+      if (report_.command != "check" && step.report.status != StepStatus::kUnchanged) add_step(step);
       if (!step.report.checks.empty()) add_checks(step);
     }
     add(whole, report_.failed() ? "FAIL" : "COMPLETE", report_.finished_micros);

@@ -9,9 +9,11 @@
 #include "merge/watermark.h"
 #include "model/input_snapshots.h"
 #include "model/model_tracer.h"
+#include "observe/health.h"
 #include "observe/layer_lineage.h"
 #include "observe/lineage_delivery.h"
 #include "observe/open_lineage.h"
+#include "pipeline/view_step.h"
 
 namespace tarn::pipeline {
 namespace {
@@ -134,11 +136,15 @@ class LineageCollector {
   std::map<catalog::TableName, TableState> loaded_;
 };
 
-bool has_lineage(const observe::StepReport& step, const observe::RunReport& report, const project::Project& project) {
+bool has_lineage(const Step& step, const observe::StepReport& outcome, const observe::RunReport& report,
+                 const project::Project& project) {
   using enum observe::StepStatus;
-  if (step.status == kDone) return true;
-  const bool was_asked_to_check = report.command == "check" && !step.checks.empty();
-  return sends_lineage(project) && (step.status == kHeld || step.status == kFailed || was_asked_to_check);
+  if (outcome.status == kDone) return true;
+  // A view is checked when the tables under it change, though it is unchanged itself.
+  const bool was_checked = std::ranges::any_of(outcome.checks, [&](const observe::CheckResult& check) {
+    return report.command == "check" || (is_view(step) && check.kind != observe::Cause::kFreshness);
+  });
+  return sends_lineage(project) && (outcome.status == kHeld || outcome.status == kFailed || was_checked);
 }
 
 }  // namespace
@@ -152,9 +158,10 @@ std::vector<StepLineage> collect_lineage(const observe::RunContext& run, std::sp
   int64_t micros = report.started_micros;  // steps run one after the other
   for (const observe::StepReport& step : report.steps) {
     const int64_t started = std::exchange(micros, micros + static_cast<int64_t>(step.seconds * kMicrosPerSecond));
-    if (!has_lineage(step, report, run.project)) continue;
+    const Step& taken = *steps_by_table.at(step.table);
+    if (!has_lineage(taken, step, report, run.project)) continue;
     try {
-      StepLineage& added = lineage.emplace_back(collector.collect(*steps_by_table.at(step.table), step));
+      StepLineage& added = lineage.emplace_back(collector.collect(taken, step));
       added.started_micros = started;
       added.finished_micros = micros;
     } catch (const std::exception& error) {

@@ -126,6 +126,17 @@ def test_a_held_step_aborts_and_a_failed_one_quotes_no_cell(shop):
     assert shop.value("SELECT count(*) FROM ops.lineage WHERE table_name IN ('silver.staff', 'gold.broken')") == 1
 
 
+def test_the_checks_of_an_unchanged_view_are_told(shop):
+    shop.model("people", "SELECT id FROM silver.staff", materialized="view", checks=["row_count = 1"])
+    shop.run()
+    take_events(shop)
+    shop.land("staff", person(2))
+    shop.run(expect=3)
+    told = outcomes(take_events(shop))
+    assert told["shop.gold.people.checks"] == "FAIL"
+    assert "shop.gold.people" not in told
+
+
 def facets_in(value):
     if isinstance(value, dict):
         for key, inner in value.items():
