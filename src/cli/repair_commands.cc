@@ -75,6 +75,13 @@ int rebuild_command(const GlobalOptions& global, const RebuildOptions& options) 
     throw Error(ErrorKind::kUsage, std::format("--from and --to are ingest hours, and {} has none", table.full()),
                 "leave them out to build the model whole, or give them with the silver table that it reads");
   }
+  const auto is_this_view = [&](const project::ModelConfig& model) {
+    return model.name == table.name && model.materialized == project::Materialization::kView;
+  };
+  if (table.space == project::kGold && std::ranges::any_of(workspace.project().models, is_this_view)) {
+    throw Error(ErrorKind::kUsage, std::format("`{}` is a view, which has no rows to rebuild", table.full()),
+                "name a table that it reads, or a model that reads it");
+  }
   pipeline::Repair repair{.audit = {.action = "rebuild", .table = table.full()},
                           .bodies = {{table, pipeline::rebuilding(table, hours)}}};
   if (options.from) repair.audit.details["from"] = *options.from;

@@ -164,10 +164,10 @@ class ModelBuild {
 observe::StepReport build_model(const observe::RunContext& run, const Model& model, const table::Gate& gate,
                                 Reuse reuse) {
   return with_context(model.config->file, [&] {
-    return build_in_place_of_view(run, model.table(), [&](const observe::RunContext& writing) {
+    return build_in_place_of_view(run, model.table(), reuse, [&](const observe::RunContext& writing, Reuse reusable) {
       observe::StepReport report;
       table::replan_on_conflict(writing.lake, [&] {
-        report = ModelBuild(writing, through_views(run.lake.catalog, model), gate, reuse).run();
+        report = ModelBuild(writing, through_views(run.lake.catalog, model), gate, reusable).run();
       });
       return report;
     });

@@ -66,10 +66,15 @@ std::optional<catalog::TableRename> keep_table_aside(catalog::Catalog& catalog, 
   return catalog::TableRename{std::move(*table), std::move(kept)};
 }
 
+std::optional<catalog::Table> load_own_or_kept(catalog::Catalog& catalog, const catalog::TableName& name) {
+  if (auto own = catalog.load(name)) return own;
+  return catalog.load_view(name) ? catalog.load(kept_name(name)) : std::nullopt;
+}
+
 observe::StepReport build_in_place_of_view(
-    const observe::RunContext& run, const catalog::TableName& name,
-    const std::function<observe::StepReport(const observe::RunContext&)>& build) {
-  if (!run.lake.catalog.load_view(name)) return build(run);
+    const observe::RunContext& run, const catalog::TableName& name, Reuse reuse,
+    const std::function<observe::StepReport(const observe::RunContext&, Reuse)>& build) {
+  if (!run.lake.catalog.load_view(name)) return build(run, reuse);
   KeptTableCatalog catalog(run.lake.catalog, name);
   observe::StepReport report = build({.project = run.project,
                                       .lake = {run.lake.storage, catalog, run.lake.clock, run.lake.ids},
@@ -78,14 +83,13 @@ observe::StepReport build_in_place_of_view(
                                       .run_id = run.run_id,
                                       .started_micros = run.started_micros,
                                       .is_rehearsal = run.is_rehearsal,
-                                      .allows_breaking_changes = run.allows_breaking_changes});
-  if (report.status == observe::StepStatus::kDone || report.status == observe::StepStatus::kUnchanged) {
+                                      .allows_breaking_changes = run.allows_breaking_changes},
+                                     Reuse::kNothing);
+  if (report.status == observe::StepStatus::kDone) {
     replace_view(run.lake, name);
-    report.status = observe::StepStatus::kDone;
     report.notes.emplace_back("it is now a table, in place of the view");
   } else if (report.status == observe::StepStatus::kHeld) {
-    report.notes.push_back(std::format("it stays a view until its checks pass; the result is on the branch `{}` of {}",
-                                       table::kHeldBranch, kept_name(name).full()));
+    report.notes.emplace_back("it stays a view until its checks pass");
   }
   return report;
 }

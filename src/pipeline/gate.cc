@@ -5,6 +5,8 @@
 #include <set>
 
 #include "merge/watermark.h"
+#include "model/kept_table.h"
+#include "pipeline/view_step.h"
 #include "quality/checks.h"
 #include "quality/rejected_rows.h"
 
@@ -40,7 +42,8 @@ StepGate::StepGate(const observe::RunContext& run, const Step& step, bool is_ove
     : run_(run), step_(step), is_overruled_(is_overruled) {}
 
 observe::StepReport StepGate::guard(const StepBody& body) {
-  const auto before = run_.lake.catalog.load(step_.table);
+  auto before = model::load_own_or_kept(run_.lake.catalog, step_.table);
+  if (before) before->name = step_.table;  // which a kept table has once it is published
   observe::StepReport report = body(run_, [this](auto staged) { return admits(staged); });
   // A batch whose every row was rejected stages nothing.
   if (!results_) results_ = check_rejects();
@@ -78,10 +81,10 @@ void StepGate::explain_hold(observe::StepReport& report) const {
   if (std::ranges::any_of(*results_, is_too_many_rejects)) {
     report.next_commands.push_back(std::format("tarn quarantine list {}", step_.table.name));
   }
-  if (has_held_branch(run_.lake.catalog.load(step_.table))) {
+  if (const auto table = model::load_own_or_kept(run_.lake.catalog, step_.table); has_held_branch(table)) {
     report.notes.push_back(
         std::format("the result is on the branch `{}`, where no reader of `main` sees it", table::kHeldBranch));
-    report.next_commands.push_back(std::format("tarn diff {}", name));
+    report.next_commands.push_back(std::format("tarn diff {}", table->name.full()));
   }
   if (step_.config != nullptr) {
     const auto runs = unmerged_runs(run_.lake.catalog, step_.table.name);
@@ -104,7 +107,8 @@ void StepGate::drop_held_branch(const catalog::Table& table) const {
 }
 
 bool is_held(const observe::RunContext& run, const Step& step) {
-  if (has_held_branch(run.lake.catalog.load(step.table))) return true;
+  if (is_view(step)) return false;
+  if (has_held_branch(model::load_own_or_kept(run.lake.catalog, step.table))) return true;
   const auto rejects = step.config != nullptr ? quality::check_rejected_rows(run, *step.config) : std::nullopt;
   return rejects && rejects->holds();
 }

@@ -121,6 +121,30 @@ def test_a_table_that_becomes_a_view_and_back_keeps_its_snapshots(shop):
     assert not list((shop.root / "lake/gold/m.view").rglob("*.json"))
 
 
+def test_publish_overrules_a_held_switch_to_a_table(shop):
+    shop.model("m", VIEW + "SELECT 1 AS n")
+    shop.run()
+    for command in (["rebuild"], ["pause"], ["rollback"], ["diff"]):
+        assert "is a view" in shop.tarn(*command, "m", expect=2).stderr
+    shop.model("m", "SELECT 3 AS n", checks=["max(n) < 3"])
+    assert "tarn diff state.m_as_table" in shop.tarn("run", expect=3).stdout
+    assert "1 row added" in shop.tarn("diff", "state.m_as_table").stdout
+
+    shop.tarn("publish", "m", "--reason", "3 is right")
+    assert shop.value("FROM gold.m") == 3
+    assert "no gate holds" in shop.tarn("publish", "m", "--reason", "again", expect=2).stderr
+
+
+def test_a_kept_table_that_is_current_cannot_break_the_contract_of_its_view(shop):
+    shop.model("m", "SELECT 3 AS n")
+    shop.run()
+    shop.model("m", VIEW + "SELECT 1 AS n, 2 AS promised", schema=[{"name": "promised", "type": "int"}])
+    shop.run()
+    shop.model("m", "SELECT 3 AS n", description="as it was")
+    assert "`promised` is dropped" in shop.run(expect=2).steps["gold.m"]["error"]
+    assert shop.rows("FROM gold.m") == [(1, 2)]
+
+
 def test_a_failing_view_stops_its_readers_until_it_passes(layered):
     layered.write("models/stg.yml", "checks: ['max(amount) < 100']")
     assert len(layered.run().steps["gold.stg"]["checks"]) == 1
