@@ -16,6 +16,7 @@ OpsRows check_rows(const RunReport& report) {
                   {"checked_at", report.finished_micros},
                   {"table_name", check.table},
                   {"held", step.status == StepStatus::kHeld && check.holds()}});
+      if (check.outcome == CheckOutcome::kCouldNotRun) row["detail"] = without_cells(check.detail);
       added.rows.push_back(std::move(row));
     }
   }

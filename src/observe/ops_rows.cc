@@ -4,6 +4,10 @@
 #include <arrow/json/from_string.h>
 #include <arrow/record_batch.h>
 
+#include <algorithm>
+#include <array>
+#include <format>
+
 #include "table/data_writer.h"
 
 namespace tarn::observe {
@@ -24,6 +28,18 @@ table::TableDraft draft_with_rows(const RunContext& run, const OpsRows& added) {
 }
 
 catalog::TableName ops_table(std::string_view name) { return {std::string(project::kOps), std::string(name)}; }
+
+std::string without_cells(std::string_view message) {
+  // DuckDB's errors of every class, and our own about a value and a type, say more after a colon.
+  constexpr std::array kOpenings = {" Error: ", " cannot change from ", "a value does not fit "};
+  constexpr std::array kAboutTheQuery = {"Binder Error", "Catalog Error", "Parser Error"};
+  size_t end = std::string_view::npos;
+  for (const char* opening : kOpenings) end = std::min(end, message.find(": ", message.find(opening)));
+  const std::string_view kept = message.substr(0, end);
+  const bool is_safe = end == std::string_view::npos ||
+                       std::ranges::any_of(kAboutTheQuery, [&](const char* name) { return kept.ends_with(name); });
+  return is_safe ? std::string(message) : std::format("{} (the rest may quote a cell, and is not stored)", kept);
+}
 
 void append_ops_rows(const RunContext& run, std::span<const OpsRows> tables,
                      const std::function<void(std::vector<table::TableDraft>&)>& amend) {

@@ -89,8 +89,11 @@ def test_every_run_is_recorded_even_an_idle_or_failed_one(project, runs):
         (idle.run_id, "ok", True),
         (failed.run_id, "failed", True),
     ]
-    fields = ["table", "status", "rows_written", "rows_deleted", "rows_quarantined", "error"]
+    fields = ["table", "status", "rows_written", "rows_deleted", "rows_quarantined"]
     for run, report in zip(recorded, [*runs, idle, failed], strict=True):
         assert [[step[name] for name in fields] for step in run["steps"]] == [
             [step[name] for name in fields] for step in report.steps.values()
         ]
+    assert [step["error"] for step in recorded[-1]["steps"] if step["error"]] == [
+        "models/broken.sql: Conversion Error (the rest may quote a cell, and is not stored)"
+    ]
