@@ -29,6 +29,11 @@ std::vector<std::string> commands_for(const Incident& incident, const TableHealt
   if (std::ranges::contains(incident.causes, Cause::kCheck, &Cause::kind)) {
     commands.push_back(std::format("tarn check {}", incident.table));
   }
+  const std::string silver = std::format("{}.", project::kSilver);
+  if (commands.empty() && table.step_causes.empty() && incident.table.starts_with(silver) &&
+      std::ranges::contains(incident.causes, Cause::kCompleteness, &Cause::kind)) {
+    commands.push_back(std::format("tarn quarantine list {}", incident.table.substr(silver.size())));
+  }
   if (commands.empty()) commands.emplace_back("tarn status");
   return commands;
 }

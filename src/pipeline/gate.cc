@@ -6,6 +6,8 @@
 
 #include "merge/watermark.h"
 #include "model/kept_table.h"
+#include "pipeline/rebuild.h"
+#include "pipeline/retract.h"
 #include "pipeline/view_step.h"
 #include "quality/checks.h"
 #include "quality/rejected_rows.h"
@@ -21,19 +23,39 @@ bool is_too_many_rejects(const observe::CheckResult& check) {
   return check.kind == quality::kRejectedRowsKind && check.holds();
 }
 
-/// The runs that have committed to a table's bronze since silver last merged it, as far as its snapshots remain.
-std::set<std::string> unmerged_runs(catalog::Catalog& catalog, const std::string& name) {
+bool is_failure_that_holds(const observe::CheckResult& check) {
+  return check.holds() && check.outcome == observe::CheckOutcome::kFail;
+}
+
+/// The runs that have committed to bronze after `merged`, as far as its snapshots remain.
+std::set<std::string> runs_after(const iceberg::TableMetadata& bronze, const merge::Watermark& merged) {
   std::set<std::string> runs;
-  const auto silver = catalog.load({std::string(project::kSilver), name});
-  const auto bronze = catalog.load({std::string(project::kBronze), name});
-  if (!bronze) return runs;
-  const auto merged = merge::Watermark::from(silver ? table::progress_of(*silver->metadata) : table::Progress());
-  for (const iceberg::Snapshot& snapshot : bronze->metadata->snapshots) {
+  for (const iceberg::Snapshot& snapshot : bronze.snapshots) {
     const auto run_id = snapshot.summary.find(observe::kRunIdKey);
     if (snapshot.sequence_number > merged.sequence_number && run_id != snapshot.summary.end())
       runs.insert(run_id->second);
   }
   return runs;
+}
+
+/// A retraction is for good, so this names an input only if the rows at fault can have come from nowhere else.
+std::optional<std::string> retract_command(const observe::RunContext& run, const project::TableConfig& config,
+                                           std::span<const observe::CheckResult> checks) {
+  const auto silver = run.lake.catalog.load({std::string(project::kSilver), config.name});
+  const auto bronze = run.lake.catalog.load({std::string(project::kBronze), config.name});
+  if (!bronze || std::ranges::none_of(checks, is_failure_that_holds)) return std::nullopt;
+  const auto merged = merge::Watermark::from(silver ? table::progress_of(*silver->metadata) : table::Progress());
+  const auto runs = runs_after(*bronze->metadata, merged);
+  if (runs.empty()) return std::nullopt;
+
+  const bool blames_rows = std::ranges::any_of(
+      checks, [](const auto& check) { return is_failure_that_holds(check) && !check.samples.rows.empty(); });
+  const bool takes_old_rows_again =
+      !merged.is_at_start() &&
+      (holds_a_rebuild(*silver) || merged.advanced_to(*bronze->metadata).generation != merged.generation);
+  const bool is_certain =
+      blames_rows && !takes_old_rows_again && runs.size() == 1 && count_files_of_run(run, config, *runs.begin()) == 1;
+  return std::format("tarn retract {} {}", config.name, is_certain ? "--run " + *runs.begin() : "--file FILE");
 }
 
 }  // namespace
@@ -86,12 +108,8 @@ void StepGate::explain_hold(observe::StepReport& report) const {
         std::format("the result is on the branch `{}`, where no reader of `main` sees it", table::kHeldBranch));
     report.next_commands.push_back(std::format("tarn diff {}", table->name.full()));
   }
-  if (step_.config != nullptr) {
-    const auto runs = unmerged_runs(run_.lake.catalog, step_.table.name);
-    if (!runs.empty()) {
-      report.next_commands.push_back(std::format("tarn retract {} {}", step_.table.name,
-                                                 runs.size() == 1 ? "--run " + *runs.begin() : "--file FILE"));
-    }
+  if (auto command = step_.config != nullptr ? retract_command(run_, *step_.config, *results_) : std::nullopt) {
+    report.next_commands.push_back(std::move(*command));
   }
   report.next_commands.push_back(std::format("tarn publish {} --reason WHY", name));
 }

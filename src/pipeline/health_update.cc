@@ -161,13 +161,15 @@ double HealthUpdate::completeness_of(const project::TableConfig& config, bool ha
   const auto progress = [](const auto& loaded) {
     return loaded ? table::progress_of(*loaded->metadata) : table::Progress();
   };
-  const auto quarantine = load(project::kQuarantine);
-  const int64_t rejected = quarantine ? observe::summarized_rows(*quarantine->metadata) : 0;
-  const int64_t merged = merge::Watermark::from(progress(load(project::kSilver))).events;
-  const int64_t accepted =
-      has_merged ? merged
-                 : std::max(merged, table::progress_count(progress(load(project::kBronze)), decode::kEventsProgress));
-  return accepted + rejected == 0 ? 1 : static_cast<double>(merged) / static_cast<double>(accepted + rejected);
+  const auto rows = [](const auto& loaded) { return loaded ? observe::summarized_rows(*loaded->metadata) : 0; };
+  const auto bronze = load(project::kBronze);
+  const int64_t accepted = rows(bronze);  // its progress goes on counting retracted events
+  const int64_t read = accepted + rows(load(project::kQuarantine));
+  const int64_t waiting = has_merged ? 0
+                                     : table::progress_count(progress(bronze), decode::kEventsProgress) -
+                                           merge::Watermark::from(progress(load(project::kSilver))).events;
+  const int64_t merged = accepted - std::clamp<int64_t>(waiting, 0, accepted);
+  return read == 0 ? 1 : static_cast<double>(merged) / static_cast<double>(read);
 }
 
 void HealthUpdate::note_files(Health& health, const Step& step) const {

@@ -96,11 +96,18 @@ class RollbackPlan {
 
   void refuse_retracted_rows() const {
     const auto bronze = load(project::kBronze, "");
-    if (!bronze || !watermark().has_retracted_events(*bronze->metadata)) return;
+    if (!bronze) return;
+    const merge::Watermark then = watermark();
+    const merge::Watermark now = then.advanced_to(*bronze->metadata);
+    // A rewrite of bronze renumbers its files, so they no longer tell when a retracted row came.
+    const bool is_in_doubt =
+        !then.is_at_start() && now.generation != then.generation && now.retractions > then.retractions;
+    if (!is_in_doubt && !then.has_retracted_events(*bronze->metadata)) return;
     throw Error(ErrorKind::kUsage,
-                std::format("snapshot {} of {} has rows that have since been retracted",
-                            std::to_underlying(target_->id), table_.name.full()),
-                "choose a snapshot from before they came, or from after they went");
+                std::format("snapshot {} of {} {} rows that have since been retracted", std::to_underlying(target_->id),
+                            table_.name.full(), is_in_doubt ? "may have" : "has"),
+                is_in_doubt ? "choose a snapshot from after they went"
+                            : "choose a snapshot from before they came, or from after they went");
   }
 
   /// Tombstones have no progress, but change only in a run that changes silver.

@@ -63,7 +63,28 @@ class StepRunner {
     if (auto report = repairing == nullptr ? skip_for_pause(step) : std::nullopt) return std::move(*report);
     if (is_view(step)) return run_view_step(run_, *step.model);
     if (auto report = skip_for_unchecked_view(step)) return std::move(*report);
-    return StepGate(run_, step, repair_ && repair_->overruled == step.table).guard(watch_for_breaks(step, body));
+    StepGate gate(run_, step, repair_ && repair_->overruled == step.table);
+    const StepBody watched = watch_for_breaks(step, body);
+    return repairing != nullptr ? gate.guard(watched) : guard_until_paused(gate, step, watched);
+  }
+
+  /// Looks for a pause again between the checks and the commit. Else a step that a rollback overtook would plan again,
+  /// and redo the harm.
+  StepReport guard_until_paused(StepGate& gate, const Step& step, const StepBody& body) const {
+    std::optional<StepReport> paused;
+    try {
+      return gate.guard([&](const observe::RunContext& run, const table::Gate& checks) {
+        return body(run, [&](std::span<const catalog::Table> staged) {
+          const bool admits = checks(staged);
+          paused = skip_for_pause(step);
+          if (paused) throw Error(ErrorKind::kUsage, "it is paused");  // the commit removes its files
+          return admits;
+        });
+      });
+    } catch (const Error& error) {
+      if (!paused || error.kind() != ErrorKind::kUsage) throw;
+      return std::move(*paused);
+    }
   }
 
   /// Models only: silver still takes what did reach bronze.

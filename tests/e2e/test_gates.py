@@ -197,3 +197,44 @@ def test_max_rejected_as_a_count_and_misspelled(rejecting):
 
     rejecting.table("t", max_rejected=0.5)
     assert "a percentage from 0% to 100%" in rejecting.tarn("validate", expect=2).stderr
+
+
+def retractions_offered(project, *command):
+    text = project.tarn(*command, expect=3).stdout
+    return [line.split(": tarn retract t ")[1] for line in text.splitlines() if ": tarn retract t " in line]
+
+
+def test_no_run_is_offered_for_retraction_if_it_may_have_good_input(project):
+    not_negative = {"invalid_count(n) = 0": {"valid min": 0}}
+    project.table("t", schema=columns(n="long", s="long"), checks=[not_negative])
+    project.land("t", {"n": 1}, {"n": -1, "s": "x"})
+    project.run()
+
+    project.land("t", {"n": 2})
+    bad = project.land("t", {"n": -2})
+    assert retractions_offered(project, "run") == ["--file FILE"]
+    project.tarn("retract", "t", "--file", bad)
+
+    project.land("t", {"n": 3})
+    project.table("t", schema=columns(n="long", s="long"), checks=[{"failed rows": {"fail condition": "nope > 0"}}])
+    assert retractions_offered(project, "run") == []
+    project.table("t", schema=columns(n="long", s="long"), checks=["row_count > 100"])
+    assert retractions_offered(project, "run") == ["--file FILE"]
+
+    project.table("t", schema=columns(n="long", s="long"), checks=[not_negative])
+    project.run()
+    project.table("t", schema=columns(n="long", s="string"), checks=[not_negative])
+    assert retractions_offered(project, "quarantine", "replay", "t") == ["--file FILE"]
+
+
+def test_an_error_that_quotes_a_cell_is_printed_and_not_stored(project):
+    checks = [{"failed rows": {"fail condition": condition}} for condition in ("s::INT > 0", "nope > 0")]
+    project.table("t", checks=checks)
+    project.land("t", {"s": "hush"})
+    assert "hush" in project.tarn("run", expect=3).stdout
+    project.table("t", schema=columns(s="long"))
+    assert "hush" in project.tarn("run", expect=2).stderr
+
+    stored = str(project.rows("FROM ops.checks") + project.rows("FROM ops.runs"))
+    assert "hush" not in stored
+    assert all(text in stored for text in ("Conversion Error", "Binder Error: ", "cannot change from string to long"))

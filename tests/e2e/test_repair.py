@@ -1,6 +1,7 @@
 """pause, resume, rollback, retract and rebuild."""
 
 import json
+import os
 from datetime import UTC, datetime
 
 import pytest
@@ -194,3 +195,55 @@ def test_a_rebuild_that_is_held_is_what_publish_publishes(project):
     report = json.loads(project.tarn("publish", "t", "--reason", "known", "--json").stdout)
 
     assert report["steps"][0]["rows_written"] == 1
+
+
+@pytest.mark.parametrize(("command", "total"), [("pause", 3), ("rollback", 1)])
+def test_a_pause_stops_a_step_that_is_under_way(project, command, total):
+    project.table("t")
+    project.model("m", "SELECT sum(n)::BIGINT AS total FROM silver.t")
+    run_each(project, "t", [{"n": 1}], [{"n": 2}])
+    pipe = project.root / "pipe.csv"
+    os.mkfifo(pipe)
+    extra = f"read_csv('{pipe}', columns = {{'n': 'BIGINT'}}, auto_detect = false)"
+    project.model("m", f"SELECT sum(n)::BIGINT AS total FROM (SELECT n FROM silver.t UNION ALL FROM {extra})")
+
+    with project.start("run", "--json") as process:
+        with pipe.open("w") as writer:  # which waits until the model reads it
+            project.tarn(command, "m")
+            pipe.unlink()
+            project.write("pipe.csv", "100\n")  # for a step that plans again
+            writer.write("100\n")
+        report = Report.parse(process.communicate()[0])
+
+    assert (process.returncode, report.statuses["gold.m"]) == (0, "paused")
+    assert project.value("FROM gold.m") == total
+
+
+def test_rollback_brings_back_no_rows_that_were_retracted_after_a_change_of_type(project):
+    project.table("t", schema=columns(n="long"))
+    run_each(project, "t", [{"n": 1}], [{"n": 2}])
+    with_both = project.value("SELECT current_timestamp::VARCHAR")
+    project.table("t", schema=columns(n="string"))
+    project.run()
+    project.tarn("retract", "t", "--file", "0002.json")
+
+    assert "since been retracted" in project.tarn("rollback", "t", "--to", with_both, expect=2).stderr
+
+
+@pytest.mark.parametrize("version", [2, 3])
+def test_a_quarantine_with_retracted_rows_lists_replays_and_counts_the_others(project, version):
+    keys = {"format_version": version, "slo": {"completeness": "99%"}}
+    project.table("t", schema=columns(n="long"), **keys)
+    files = [project.land("t", {"n": n}, {"n": f"x{n}"}) for n in range(3)]
+    project.run()
+
+    project.tarn("retract", "t", "--file", files[0])
+
+    assert [row["source"] for row in json.loads(project.tarn("quarantine", "list", "t", "--json").stdout)] == files[1:]
+    status = project.tarn("status").stdout
+    assert "breached, at 50%" in status
+    assert "next: tarn quarantine list t" in status
+    project.table("t", schema=columns(n="string"), **keys)
+    project.tarn("quarantine", "replay", "t")
+    assert project.rows("SELECT n FROM silver.t ORDER BY n") == [("1",), ("2",), ("x1",), ("x2",)]
+    assert project.status()["incidents"]["open"] == []
