@@ -38,13 +38,22 @@ std::set<std::string> runs_after(const iceberg::TableMetadata& bronze, const mer
   return runs;
 }
 
+merge::Watermark watermark_of(const std::optional<catalog::Table>& silver) {
+  return merge::Watermark::from(silver ? table::progress_of(*silver->metadata) : table::Progress());
+}
+
+bool shows_retracted_rows(catalog::Catalog& catalog, const catalog::TableName& silver) {
+  const auto bronze = catalog.load({std::string(project::kBronze), silver.name});
+  return bronze && watermark_of(catalog.load(silver)).has_retracted_events(*bronze->metadata);
+}
+
 /// A retraction is for good, so this names an input only if the rows at fault can have come from nowhere else.
 std::optional<std::string> retract_command(const observe::RunContext& run, const project::TableConfig& config,
                                            std::span<const observe::CheckResult> checks) {
   const auto silver = run.lake.catalog.load({std::string(project::kSilver), config.name});
   const auto bronze = run.lake.catalog.load({std::string(project::kBronze), config.name});
   if (!bronze || std::ranges::none_of(checks, is_failure_that_holds)) return std::nullopt;
-  const auto merged = merge::Watermark::from(silver ? table::progress_of(*silver->metadata) : table::Progress());
+  const merge::Watermark merged = watermark_of(silver);
   const auto runs = runs_after(*bronze->metadata, merged);
   if (runs.empty()) return std::nullopt;
 
@@ -107,6 +116,9 @@ void StepGate::explain_hold(observe::StepReport& report) const {
     report.notes.push_back(
         std::format("the result is on the branch `{}`, where no reader of `main` sees it", table::kHeldBranch));
     report.next_commands.push_back(std::format("tarn diff {}", table->name.full()));
+  }
+  if (step_.config != nullptr && shows_retracted_rows(run_.lake.catalog, step_.table)) {
+    report.notes.emplace_back("readers still have the retracted rows, until this hold ends");
   }
   if (auto command = step_.config != nullptr ? retract_command(run_, *step_.config, *results_) : std::nullopt) {
     report.next_commands.push_back(std::move(*command));

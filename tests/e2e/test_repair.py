@@ -247,3 +247,15 @@ def test_a_quarantine_with_retracted_rows_lists_replays_and_counts_the_others(pr
     project.tarn("quarantine", "replay", "t")
     assert project.rows("SELECT n FROM silver.t ORDER BY n") == [("1",), ("2",), ("x1",), ("x2",)]
     assert project.status()["incidents"]["open"] == []
+
+
+def test_a_retraction_that_a_gate_holds_says_that_readers_still_have_the_rows(project):
+    project.table("t", checks=["row_count > 1"])
+    run_each(project, "t", [{"n": 1}, {"n": 2}], [{"n": 3}])
+
+    text = project.tarn("retract", "t", "--file", "0001.json", expect=3).stdout
+
+    assert "readers still have the retracted rows" in text
+    assert "--run" not in text
+    project.tarn("publish", "t", "--reason", "one row is right")
+    assert project.rows("SELECT n FROM silver.t") == [(3,)]
