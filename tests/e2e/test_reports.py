@@ -39,6 +39,7 @@ def test_status_before_any_run(project):
     assert project.status() == {
         "project": "shop",
         "tables": [],
+        "views": [],
         "last_run": None,
         "slos": [],
         "incidents": {"open": [], "ended": 0, "mean_seconds_to_recovery": None},
