@@ -57,12 +57,20 @@ void print_tables(const std::vector<TableStatus>& tables, const HealthDisplay& h
   std::println();
 }
 
-void print_last_run(const std::optional<observe::RunReport>& last_run) {
+nlohmann::ordered_json last_run_json(const observe::RecordedRun& run) {
+  nlohmann::ordered_json object = to_json(run);
+  object["status"] = run.recorded_status;
+  object["steps"] = observe::steps_as_json(run);
+  object.erase("warnings");
+  return object;
+}
+
+void print_last_run(const std::optional<observe::RecordedRun>& last_run) {
   if (!last_run) {
     std::println("No run yet. Start one with `tarn run`.");
     return;
   }
-  std::println("Last run: {}, {}, at {}", last_run->run_id, last_run->status(),
+  std::println("Last run: {}, {}, at {}", last_run->run_id, last_run->recorded_status,
                utc_for_people(last_run->finished_micros));
   for (const observe::StepReport& step : last_run->steps) {
     if (step.error) std::println("  {}: {}", step.table, printable(step.error->what()));
@@ -97,7 +105,7 @@ int status_command(const GlobalOptions& global, bool json) {
   nlohmann::ordered_json all = {{"project", workspace.project().name},
                                 {"tables", listed},
                                 {"views", views_as_json(workspace.lake().catalog, health)},
-                                {"last_run", last_run ? to_json(*last_run) : nlohmann::ordered_json()}};
+                                {"last_run", last_run ? last_run_json(*last_run) : nlohmann::ordered_json()}};
   all.update(health.as_json());
   print_json(all);
   return kExitDone;

@@ -31,10 +31,11 @@ StepReport step_at(const arrow::StructArray& steps, int64_t row) {
   return step;
 }
 
-RunReport run_at(const arrow::RecordBatch& runs, int64_t row) {
+RecordedRun run_at(const arrow::RecordBatch& runs, int64_t row) {
   const auto cell = [&](const char* name) { return table::value_at(*runs.GetColumnByName(name), row); };
-  RunReport report{std::get<std::string>(cell("run_id")), std::get<int64_t>(cell("started_at")),
-                   std::get<int64_t>(cell("finished_at"))};
+  RecordedRun report{{std::get<std::string>(cell("run_id")), std::get<int64_t>(cell("started_at")),
+                      std::get<int64_t>(cell("finished_at"))},
+                     std::get<std::string>(cell("status"))};
   report.command = std::get<std::string>(cell("command"));
   const auto steps = static_cast<const arrow::ListArray&>(*runs.GetColumnByName("steps")).value_slice(row);
   for (int64_t i = 0; i < steps->length(); ++i) {
@@ -64,16 +65,16 @@ OpsRows run_rows(const RunReport& report) {
   return added;
 }
 
-std::optional<RunReport> last_run(const table::Lake& lake) {
+std::optional<RecordedRun> last_run(const table::Lake& lake) {
   const auto runs = lake.catalog.load(ops_table("runs"));
   if (!runs) return std::nullopt;
   const iceberg::TableMetadata& metadata = *runs->metadata;
   iceberg::ScanPlan plan = iceberg::plan_scan(lake.storage, metadata, {.snapshot = metadata.head()});
   if (plan.files.size() > 1) plan.files.erase(plan.files.begin(), plan.files.end() - 1);
-  std::optional<RunReport> last;
+  std::optional<RecordedRun> last;
   table::read_rows(lake.storage, metadata, plan, metadata.schema(), [&](const table::Batch& batch) {
     for (int64_t row = 0; row < batch->num_rows(); ++row) {
-      RunReport report = run_at(*batch, row);
+      RecordedRun report = run_at(*batch, row);
       if (!last || report.finished_micros >= last->finished_micros) last = std::move(report);
     }
   });

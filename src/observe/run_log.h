@@ -9,7 +9,11 @@ namespace tarn::observe {
 
 OpsRows run_rows(const RunReport& report);
 
-/// The run that was recorded last, if there is one. Its steps have no checks.
-std::optional<RunReport> last_run(const table::Lake& lake);
+struct RecordedRun : RunReport {
+  std::string recorded_status;  // status() cannot tell of failed checks, since the steps are read without them
+};
+
+/// The run that was recorded last, if there is one.
+std::optional<RecordedRun> last_run(const table::Lake& lake);
 
 }  // namespace tarn::observe

@@ -145,7 +145,7 @@ def test_staleness_exits_3_and_holds_nothing(project):
 
     assert project.run(expect=3).status == "check_failed"
     assert project.value("FROM gold.m") == 1
-    assert project.run(expect=3).status == "check_failed"
+    assert project.run(expect=3).status == project.status()["last_run"]["status"] == "check_failed"
 
 
 @pytest.fixture
