@@ -2,6 +2,7 @@
 #include <format>
 #include <nlohmann/json.hpp>
 #include <print>
+#include <span>
 
 #include "base/text.h"
 #include "cli/check_display.h"
@@ -51,31 +52,47 @@ catalog::Table table_to_check(Workspace& workspace, const std::string& name) {
 
 /// The checks of the files, or else the project's.
 project::ChecksByTable checks_for(const project::Project& project, const CheckOptions& options,
-                                  const std::optional<catalog::TableName>& table) {
+                                  std::span<const catalog::TableName> tables) {
   if (options.files.empty()) return project.checks;
   project::ChecksByTable all;
   for (const std::string& file : options.files) {
-    for (const auto& [name, checks] : project::read_check_file(project, file, table)) all[name].append_range(checks);
+    for (const auto& [name, checks] : project::read_check_file(project, file, tables)) all[name].append_range(checks);
   }
   quality::require_sound(all);
   return all;
 }
 
-std::vector<pipeline::CheckTarget> find_targets(Workspace& workspace, const CheckOptions& options) {
-  const project::Project& project = workspace.project();
+std::vector<pipeline::CheckTarget> named_targets(Workspace& workspace, const CheckOptions& options) {
   std::vector<pipeline::CheckTarget> targets;
+  std::vector<catalog::TableName> names;
   for (const std::string& name : options.tables) {
     const catalog::Table table = table_to_check(workspace, name);
-    if (std::ranges::any_of(targets, [&](const auto& target) { return target.table.name == table.name; })) continue;
-    targets.emplace_back(table, checks_for(project, options, table.name)[table.name]);
-    if (targets.back().checks.empty() && !options.coverage) {
+    const auto earlier = std::ranges::find(names, table.name);
+    if (earlier == names.end()) {
+      names.push_back(table.name);
+      targets.push_back({.table = table});
+    } else if (targets[static_cast<size_t>(earlier - names.begin())].table.metadata_location !=
+               table.metadata_location) {
+      throw Error(ErrorKind::kUsage, std::format("two of these tables would both be called {}", table.name.full()),
+                  "check them one at a time");
+    }
+  }
+  project::ChecksByTable all = checks_for(workspace.project(), options, names);
+  for (auto& [table, checks] : targets) {
+    checks = std::move(all[table.name]);
+    if (checks.empty() && !options.coverage) {
       throw Error(ErrorKind::kUsage, std::format("there are no checks for {}", table.name.full()),
                   "list some under `checks` in its file, or name a file of them with --file");
     }
   }
-  if (!targets.empty()) return targets;
+  return targets;
+}
 
-  project::ChecksByTable all = checks_for(project, options, std::nullopt);
+std::vector<pipeline::CheckTarget> find_targets(Workspace& workspace, const CheckOptions& options) {
+  if (!options.tables.empty()) return named_targets(workspace, options);
+  const project::Project& project = workspace.project();
+  std::vector<pipeline::CheckTarget> targets;
+  project::ChecksByTable all = checks_for(project, options, {});
   std::erase_if(all, [](const auto& entry) { return entry.second.empty(); });
   if (options.coverage && options.files.empty()) {
     for (const catalog::TableName& table : own_tables(project)) all.try_emplace(table);

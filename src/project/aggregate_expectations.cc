@@ -68,7 +68,9 @@ auto distinct_values(bool must_be_in_set, bool must_contain_set) {
     }
     if (must_contain_set) {
       std::vector<std::string> found;
-      for (const std::string& value : values) found.push_back(std::format("count(*) FILTER ({} = {})", column, value));
+      for (const std::string& value : values) {
+        found.push_back(std::format("count(*) FILTER ({})", sql_equals(column, value)));
+      }
       counts.push_back(std::format("len(list_filter([{}], lambda n: n = 0))", join(found, ", ")));
     }
     return {Aggregate{join(counts, " + ")}};

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <format>
+#include <optional>
 #include <set>
 #include <utility>
+#include <vector>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -125,18 +127,28 @@ void read_project_checks(std::span<const ListedChecks> listed, const ProjectFold
 }
 
 ChecksByTable read_check_file(const Project& project, const fs::path& file,
-                              const std::optional<catalog::TableName>& table) {
+                              std::span<const catalog::TableName> tables) {
   Problems problems;
   const ProjectFolder folder(project.root, problems);
   CheckSet checks(project, problems);
-  if (table) checks.prefer(*table);
-  CheckFiles(folder, checks).read(fs::absolute(file), file, table);
+  std::vector<std::string> names;
+  for (const catalog::TableName& table : tables) {
+    checks.prefer(table);
+    names.push_back(table.full());
+  }
+  CheckFiles files(folder, checks);
+  if (tables.empty()) files.read(fs::absolute(file), file, std::nullopt);
+  for (const catalog::TableName& table : tables) {
+    files.read(fs::absolute(file), file, table);
+    problems.throw_if_any();  // and so tells of each once
+  }
   problems.throw_if_any();
   ChecksByTable found = checks.take();
-  if (table) std::erase_if(found, [&](const auto& entry) { return entry.first != *table; });
+  std::erase_if(found,
+                [&](const auto& entry) { return !tables.empty() && !std::ranges::contains(tables, entry.first); });
   if (found.empty()) {
     throw Error(ErrorKind::kProject,
-                std::format("{} has no checks{}", file.string(), table ? " for " + table->full() : ""));
+                std::format("{} has no checks{}", file.string(), names.empty() ? "" : " for " + join(names, " or ")));
   }
   return found;
 }

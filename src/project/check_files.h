@@ -1,7 +1,6 @@
 #pragma once
 
 #include <filesystem>
-#include <optional>
 #include <span>
 
 #include "project/check_set.h"
@@ -19,9 +18,9 @@ struct ListedChecks {
 void read_project_checks(std::span<const ListedChecks> listed, const ProjectFolder& folder, CheckSet& checks);
 
 /// The checks of one file in any language, which need not be in the project; a relative path starts at the current
-/// folder. With a `table`, only those for it: a file that names no table is taken to be about it. Throws as
-/// load_project() does.
+/// folder. With `tables`, only those for them: a file that names no table is taken to be about each. Throws as
+/// load_project() does, and if there are none.
 ChecksByTable read_check_file(const Project& project, const std::filesystem::path& file,
-                              const std::optional<catalog::TableName>& table);
+                              std::span<const catalog::TableName> tables);
 
 }  // namespace tarn::project

@@ -21,7 +21,7 @@ std::optional<catalog::TableName> CheckSet::find_table(std::string_view name) co
   const size_t dot = name.find('.');
   const bool is_bare = dot == std::string_view::npos;
   std::vector<catalog::TableName> known = own_tables();
-  if (preferred_) known.insert(known.begin(), *preferred_);
+  known.insert(known.begin(), preferred_.begin(), preferred_.end());
   for (const catalog::TableName& table : known) {
     if (equal_ignoring_case(is_bare ? table.name : table.full(), name)) return table;
   }

@@ -31,8 +31,8 @@ class CheckSet {
   /// find_table(), and a problem at `place` if there is none.
   std::optional<catalog::TableName> resolve(std::string_view name, const Place& place) const;
 
-  /// Has this table's bare name mean it, whether or not it is the project's.
-  void prefer(catalog::TableName table) { preferred_ = std::move(table); }
+  /// Has this table's bare name mean it, whether or not it is the project's. Of two with one name, the first wins.
+  void prefer(catalog::TableName table) { preferred_.push_back(std::move(table)); }
 
   void add(const catalog::TableName& table, Check check) { checks_[table].push_back(std::move(check)); }
   ChecksByTable take() { return std::move(checks_); }
@@ -40,7 +40,7 @@ class CheckSet {
  private:
   const Project& project_;
   Problems& problems_;
-  std::optional<catalog::TableName> preferred_;
+  std::vector<catalog::TableName> preferred_;
   ChecksByTable checks_;
 };
 

@@ -16,9 +16,19 @@ namespace {
 std::string join_conditions(std::span<const std::string> conditions, std::string_view connective) {
   std::vector<std::string> parts;
   for (const std::string& condition : conditions) {
-    if (!condition.empty()) parts.push_back(std::format("({})", condition));
+    if (!condition.empty()) parts.push_back(enclosed(condition));
   }
   return join(parts, connective);
+}
+
+bool is_quoted_fraction(std::string_view literal) {
+  if (literal.size() < 2 || !literal.starts_with('\'') || !literal.ends_with('\'')) return false;
+  const auto number = parse_number(literal.substr(1, literal.size() - 2));
+  return number && *number != std::trunc(*number);
+}
+
+std::string in_list(std::string_view expression, std::span<const std::string> literals) {
+  return literals.empty() ? "false" : std::format("{} IN ({})", expression, join(literals, ", "));
 }
 
 }  // namespace
@@ -49,21 +59,17 @@ std::optional<double> parse_number(std::string_view text) {
 std::string sql_value(std::string_view text) { return quote_literal(text); }
 
 std::string sql_in(std::string_view expression, std::span<const std::string> literals) {
-  return literals.empty() ? "false" : std::format("{} IN ({})", expression, join(literals, ", "));
-}
-
-std::string sql_in_values(std::string_view expression, std::span<const std::string> values) {
   std::vector<std::string> plain;
   std::vector<std::string> fractional;
-  for (const std::string& value : values) {
-    const auto number = parse_number(value);
-    const bool is_fractional = number && *number != std::trunc(*number);
-    (is_fractional ? fractional : plain).push_back(sql_value(value));
-  }
-  if (fractional.empty()) return sql_in(expression, plain);
+  for (const std::string& literal : literals) (is_quoted_fraction(literal) ? fractional : plain).push_back(literal);
+  if (fractional.empty()) return in_list(expression, plain);
   const std::string as_number = std::format("TRY_CAST({} AS DOUBLE)", sql_as_text(expression));
-  return std::format("({} OR {} AND {})", sql_in(expression, plain), sql_in(expression, fractional),
-                     sql_in(as_number, fractional));
+  return std::format("({} OR {} AND {})", in_list(expression, plain), in_list(expression, fractional),
+                     in_list(as_number, fractional));
+}
+
+std::string sql_equals(std::string_view expression, const std::string& literal) {
+  return sql_in(expression, std::span(&literal, 1));
 }
 
 std::string sql_between(std::string_view expression, const std::optional<std::string>& low,
@@ -89,14 +95,19 @@ std::optional<std::string> regex_problem(std::string_view pattern) {
   return std::format("{} is not a regular expression that RE2 takes: {}", quote_for_message(pattern), regex.error());
 }
 
-std::string sql_not(std::string_view condition) { return std::format("NOT ({})", condition); }
+std::string enclosed(std::string_view expression) {
+  return std::format("({}{})", expression, expression.contains("--") ? "\n" : "");
+}
+
+std::string sql_not(std::string_view condition) { return "NOT " + enclosed(condition); }
 
 std::string sql_all(std::span<const std::string> conditions) { return join_conditions(conditions, " AND "); }
 
 std::string sql_any(std::span<const std::string> conditions) { return join_conditions(conditions, " OR "); }
 
 std::string sql_rows(const catalog::TableName& table, std::string_view filter) {
-  return filter.empty() ? sql_table(table) : std::format("(SELECT * FROM {} WHERE {})", sql_table(table), filter);
+  return filter.empty() ? sql_table(table)
+                        : std::format("(SELECT * FROM {} WHERE {})", sql_table(table), enclosed(filter));
 }
 
 std::string sql_table(const catalog::TableName& table) {

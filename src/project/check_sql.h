@@ -28,14 +28,13 @@ double percent_of_rest(double fraction);
 std::optional<double> parse_number(std::string_view text);
 
 /// A value that a file gives without a type. It is always a string literal, which DuckDB converts to the type of what
-/// it is compared with, so `1` serves for a number and for text. That rounds `0.5` for an integer column.
+/// it is compared with, so `1` serves for a number and for text. Compare it with sql_in(): `=` would round `0.5` for an
+/// integer column.
 std::string sql_value(std::string_view text);
 
-/// Whether it is one of `literals`, which are SQL. False if there are none.
+/// Whether it is one of `literals`, which are SQL. False if there are none. No sql_value() is rounded.
 std::string sql_in(std::string_view expression, std::span<const std::string> literals);
-
-/// Whether it is one of these values without a type, of which there is at least one. None is rounded.
-std::string sql_in_values(std::string_view expression, std::span<const std::string> values);
+std::string sql_equals(std::string_view expression, const std::string& literal);
 
 /// The bounds are SQL. True if there are none.
 std::string sql_between(std::string_view expression, const std::optional<std::string>& low,
@@ -52,6 +51,9 @@ enum class RegexMatch { kAnywhere, kWhole };
 std::string sql_matches(std::string_view expression, std::string_view pattern, RegexMatch match);
 /// Why RE2 refuses a pattern, as a whole message. Nothing if it takes it.
 std::optional<std::string> regex_problem(std::string_view pattern);
+
+/// An expression in parentheses, which a comment at its end cannot swallow.
+std::string enclosed(std::string_view expression);
 
 std::string sql_not(std::string_view condition);
 /// Empty conditions are left out, and the result is empty if all are.

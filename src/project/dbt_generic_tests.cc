@@ -48,9 +48,10 @@ Assertion expression_is_true(TestCall& call) {
 Assertion accepted_range(TestCall& call) {
   const std::string column = call.column();
   const bool is_inclusive = call.arguments.flag("inclusive", true);
-  return {
-      FailingRows{sql_not(sql_between(column, call.operand(call.arguments.take("min_value")),
-                                      call.operand(call.arguments.take("max_value")), is_inclusive, is_inclusive))}};
+  const auto low = call.operand(call.arguments.take("min_value"));
+  const auto high = call.operand(call.arguments.take("max_value"));
+  if (!low && !high) call.arguments.problems().add(call.arguments.place(), "give `min_value`, `max_value` or both");
+  return {FailingRows{sql_not(sql_between(column, low, high, is_inclusive, is_inclusive))}};
 }
 
 Assertion not_null_proportion(TestCall& call) {

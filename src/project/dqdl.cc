@@ -75,7 +75,7 @@ class DqdlTranslator {
         {"ColumnValues", {R"("COLUMN" CONDITION [with threshold ...])", &Self::column_values}},
         {"ColumnLength", {R"("COLUMN" CONDITION [with threshold ...])", &Self::column_length}},
         {"ColumnDataType", {R"("COLUMN" CONDITION [with threshold ...])", &Self::column_data_type}},
-        {"DataFreshness", {R"("COLUMN" CONDITION [with threshold ...])", &Self::data_freshness}},
+        {"DataFreshness", {R"("COLUMN" CONDITION)", &Self::data_freshness}},
         {"CustomSql", {R"("QUERY" [CONDITION] [with threshold ...])", &Self::custom_sql}},
         {"ReferentialIntegrity", {R"("COLUMNS" "TABLE.{COLUMNS}" CONDITION)", &Self::referential_integrity}},
         {"RowCountMatch", {R"("TABLE" CONDITION)", &Self::row_count_match}},
@@ -171,9 +171,11 @@ class DqdlTranslator {
 
   void column_values() { each_value(column(), std::nullopt); }
   void column_length() { each_value(std::format("coalesce({}, 0)", sql_length(column())), DqdlOperand::Kind::kNumber); }
+
+  /// Of the newest row. Glue asks it of each row of a batch, but a table keeps old rows, and held ones only get older.
   void data_freshness() {
-    each_value(std::format("(epoch({}) - epoch(TRY_CAST({} AS TIMESTAMP)))", kSqlNow, column()),
-               DqdlOperand::Kind::kDuration);
+    check_.columns = rule_.parameters;
+    measure(Freshness{rule_.parameters.front()});
   }
 
   void column_data_type() {
@@ -210,11 +212,11 @@ class DqdlTranslator {
     const std::string aliases = aliases_for(query);
     if (rule_.condition) {
       if (rule_.threshold) refuse("`CustomSql` takes a condition or a threshold, not both");
-      measure(QueryValue{std::format("{} SELECT * FROM ({})", aliases, query)});
+      measure(QueryValue{std::format("{} SELECT * FROM {}", aliases, enclosed(query))});
       return;
     }
     // Casting a row to the type of the query's rows picks the query's columns from it.
-    const std::string with = std::format("{}, _passing AS (SELECT _row FROM ({}) AS _row)", aliases, query);
+    const std::string with = std::format("{}, _passing AS (SELECT _row FROM {} AS _row)", aliases, enclosed(query));
     constexpr std::string_view kFailing =
         R"("primary" ANTI JOIN _passing ON cast_to_type("primary", (SELECT _row FROM _passing LIMIT 0)) )"
         "IS NOT DISTINCT FROM _passing._row";
@@ -253,17 +255,14 @@ class DqdlTranslator {
                                take_rows(), ours, theirs, sql_table(other_table(alias)))});
   }
 
-  void measure_ratio(const std::string& first, const std::string& second) {
-    measure(QueryValue{std::format(
-        "SELECT CASE WHEN b <> 0 THEN a / b WHEN a = 0 THEN 1 ELSE 0 END FROM (SELECT ({}) AS a, ({}) AS b)", first,
-        second)});
-  }
-
   void row_count_match() {
-    measure_ratio("SELECT count(*) FROM " + take_rows(),
-                  "SELECT count(*) FROM " + sql_table(other_table(rule_.parameters.front())));
+    measure(Reconciliation{.expression = "count(*)",
+                           .other_table = other_table(rule_.parameters.front()),
+                           .other_expression = "count(*)",
+                           .comparison = Reconciliation::Comparison::kRatio});
   }
 
+  /// A query, since either aggregate may be of either table.
   void aggregate_match() {
     static const RE2 call(R"re((?i)\s*(sum|avg)\((?:(.+)\.)?"?([^."]+)"?\)\s*)re");
     const std::string rows = take_rows();
@@ -281,7 +280,9 @@ class DqdlTranslator {
                          is_own ? rows : sql_table(other_table(alias)));
     };
     const std::string first = query(rule_.parameters[0]);
-    measure_ratio(first, query(rule_.parameters[1]));
+    measure(QueryValue{std::format(
+        "SELECT CASE WHEN b <> 0 THEN a / b WHEN a = 0 THEN 1 ELSE 0 END FROM (SELECT ({}) AS a, ({}) AS b)", first,
+        query(rule_.parameters[1]))});
   }
 
   const DqdlRule& rule_;

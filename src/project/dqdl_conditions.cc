@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <format>
 #include <utility>
+#include <variant>
 
 #include "project/check_sql.h"
 
@@ -34,8 +35,9 @@ Range range_of_rest(const Range& fractions) {
 std::string compared_with_operand(const std::string& expression, std::string_view sign, const DqdlOperand& operand) {
   switch (operand.kind) {
     case OperandKind::kNumber: return std::format("{} {} {}", expression, sign, operand.text);
-    case OperandKind::kDuration: return std::format("{} {} {}", expression, sign, operand.number);
-    case OperandKind::kText: return std::format("{} {} {}", expression, sign, sql_value(operand.text));
+    case OperandKind::kText:
+      if (sign == "=") return sql_equals(expression, sql_value(operand.text));
+      return std::format("{} {} {}", expression, sign, sql_value(operand.text));
     case OperandKind::kNow:
       return std::format("TRY_CAST({} AS TIMESTAMP) {} {} + to_seconds({})", expression, sign, kSqlNow, operand.number);
     case OperandKind::kNull: return expression + " IS NULL";
@@ -62,7 +64,8 @@ std::optional<std::string> operand_problem(const DqdlCondition& condition, std::
 }  // namespace
 
 void demand(Check& check, const DqdlCondition& condition, bool measures_rest, Problems& problems) {
-  if (const auto problem = operand_problem(condition, OperandKind::kNumber)) problems.add(check.place, *problem);
+  const auto kind = std::holds_alternative<Freshness>(check.measure) ? OperandKind::kDuration : OperandKind::kNumber;
+  if (const auto problem = operand_problem(condition, kind)) problems.add(check.place, *problem);
   FailedParts failed;
   for (const Range& named : named_ranges(condition)) {
     const Range range = measures_rest ? range_of_rest(named) : named;

@@ -115,8 +115,9 @@ std::string compared_condition(Arguments& condition, bool is_with_column) {
     return sign == "in" ? sql_in(column, values) : sql_not(sql_in(column, values));
   }
   const std::string value = condition.text(parameter);
-  const bool is_bound = sign != "==" && sign != "!=" && parse_number(value);
-  return std::format("{} {} {}", column, sign, is_bound ? value : sql_value(value));
+  if (sign == "==") return sql_equals(column, sql_value(value));
+  if (sign == "!=") return sql_not(sql_equals(column, sql_value(value)));
+  return std::format("{} {} {}", column, sign, parse_number(value) ? value : sql_value(value));
 }
 
 std::string condition_from_map(const YamlNode& node, Problems& problems) {

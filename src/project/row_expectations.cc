@@ -94,7 +94,7 @@ std::string pair_is_in_set(TestCall& call, const std::string& a, const std::stri
   const auto equals = [&](const std::string& column, const YamlNode& value) {
     if (value.kind == YamlNode::Kind::kNull) return column + " IS NULL";
     const std::string text = call.arguments.text(&value);
-    return std::format("{} = {}", column, call.is_dbt ? text : sql_value(text));
+    return sql_equals(column, call.is_dbt ? text : sql_value(text));
   };
   for (const YamlNode& pair : call.arguments.items(call.arguments.require("value_pairs_set"))) {
     if (pair.children.size() == 2) {

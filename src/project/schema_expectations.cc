@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "project/expectations.h"
+#include "project/odcs_types.h"
 
 // The expectations of a table's columns and their types.
 namespace tarn::project {
@@ -15,25 +16,28 @@ constexpr double kFarthestExpectedColumn = 1e6;
 
 /// The Iceberg types of the kind that a type of pandas, Spark or a database is of. None if it is unknown.
 std::vector<std::string> types_like(const std::string& name) {
-  static const std::array<std::pair<RE2, std::vector<std::string>>, 12> kinds{{
-      {R"(u?(tiny|small|medium|big|byte)?int(eger|_|\d+)?|long|short|byte)", {"int", "long"}},
-      {R"(float(_|\d+)?|double([ _]precision)?|real)", {"float", "double"}},
-      {"decimal|(big)?numeric", {"decimal"}},
+  // The kinds of several types, with those of their names that types_named() does not know.
+  static const std::array<std::pair<RE2, std::vector<std::string>>, 8> kinds{{
+      {R"(u?(tiny|small|medium|big|byte)?int(eger|_|\d+)?|long|byte)", {"int", "long"}},
+      {R"(float(_|\d+)?|double(_precision)?)", {"float", "double"}},
       {"number", {"decimal", "int", "long"}},
-      {"str(ing)?_?|object_?|unicode|n?text|n?(var)?char|character( varying)?", {"string"}},
-      {"bool(ean|_)?|bit", {"boolean"}},
-      {"date", {"date"}},
-      {"time", {"time"}},
+      {"str(ing)?_?|object_?|unicode|ntext", {"string"}},
+      {"bool_|bit", {"boolean"}},
       {R"((timestamp|datetime).*)", {"timestamp", "timestamptz", "timestamp_ns", "timestamptz_ns"}},
-      {"(var)?binary|bytes|bytea|blob", {"binary", "fixed"}},
-      {"uuid", {"uuid"}},
-      {"array|list", {"list"}},
+      {"binary", {"binary", "fixed"}},
+      {"array", {"list"}},
   }};
   static const RE2 suffix(R"((type)?(\s*\(.*\))?$)");
   std::string bare = lower_case(name);
   RE2::Replace(&bare, suffix, "");
-  const auto* kind = std::ranges::find_if(kinds, [&](const auto& entry) { return RE2::FullMatch(bare, entry.first); });
-  return kind != kinds.end() ? kind->second : std::vector<std::string>();
+  std::vector<std::string> named = types_named(bare);
+  for (const auto& [spellings, types] : kinds) {
+    if (RE2::FullMatch(bare, spellings)) return types;
+  }
+  for (const auto& [spellings, types] : kinds) {
+    if (!named.empty() && RE2::FullMatch(named.front(), spellings)) return types;
+  }
+  return named;
 }
 
 auto column_has_type(std::string_view key) {

@@ -70,9 +70,11 @@ class ColumnRules {
       if (list != nullptr && list->kind == YamlNode::Kind::kList && list->children.empty()) {
         reader_.refuse(*list, std::format("`{}` is empty", key));
       }
-      for (const YamlNode& value : reader_.items(list)) values.push_back(reader_.cell(value).value_or(""));
+      for (const YamlNode& value : reader_.items(list)) {
+        values.push_back(sql_value(reader_.cell(value).value_or("")));
+      }
     }
-    return values.empty() ? "" : sql_in_values(column_, values);
+    return values.empty() ? "" : sql_in(column_, values);
   }
 
   std::string matches_regex(std::string_view key) {

@@ -57,10 +57,6 @@ struct CheckText {
 
 }  // namespace
 
-std::string enclosed(std::string_view expression) {
-  return std::format("({}{})", expression, expression.contains("--") ? "\n" : "");
-}
-
 std::string where(const std::string& source, const std::string& condition) {
   return condition.empty() ? source : std::format("{} WHERE {}", source, enclosed(condition));
 }

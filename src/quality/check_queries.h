@@ -6,12 +6,12 @@
 #include <vector>
 
 #include "project/check.h"
+#include "project/check_sql.h"
 
 // The SQL in checks. None of this starts a database.
 namespace tarn::quality {
 
-/// An expression in parentheses, which a comment at its end cannot swallow.
-std::string enclosed(std::string_view expression);
+using project::enclosed;
 
 /// What follows FROM for the rows of `source` that meet a condition, which may be empty.
 std::string where(const std::string& source, const std::string& condition);

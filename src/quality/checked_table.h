@@ -15,7 +15,7 @@ namespace tarn::quality {
 enum class Scope {
   kWhole,
   kWritten,  // those in the files that a staged snapshot adds
-  kNew,      // those of them that were not just copied from a file that it removes
+  kNew,      // those of them that were not just written again
 };
 
 /// A table or view under check.
@@ -30,6 +30,8 @@ class CheckedTable {
   const catalog::TableName& name() const { return table_.name; }
   const iceberg::TableMetadata* metadata() const { return table_.metadata.get(); }
   bool is_staged() const { return is_staged_; }
+  /// The same rows, of which none counts as old.
+  CheckedTable as_published() const { return {run_, figures_, table_, false}; }
 
   /// The project's source table that this is the silver table of, or null.
   const project::TableConfig* silver_config() const;
@@ -53,6 +55,10 @@ class CheckedTable {
   std::vector<iceberg::Field> columns();
 
  private:
+  /// Whether delete files may hide old rows that the staged snapshot writes again.
+  bool hides_copied_rows() const;
+  std::string rows_not_copied() const;
+
   const observe::RunContext& run_;
   Figures& figures_;
   catalog::Table table_;

@@ -36,18 +36,21 @@ project::Check under_filter(project::Check part, const std::string& filter) {
   return part;
 }
 
-Assessment assess(const project::FailedParts& measure, const project::Check& check, CheckedTable& table) {
+Assessment count_failed_parts(const project::FailedParts& measure, const project::Check& check, CheckedTable& table) {
   std::vector<Assessment> findings;
   findings.reserve(measure.parts.size());
   for (const auto& part : measure.parts) findings.push_back(assess_check(under_filter(part, check.filter), table));
 
   std::vector<std::string> failures;
+  std::vector<std::string> doubts;  // failures and warnings
   double holding = 0;
   std::string rows_at_fault;
   for (const auto& [part, finding] : std::views::zip(measure.parts, findings)) {
     if (!finding) return std::nullopt;
+    if (finding->outcome == CheckOutcome::kPass) continue;
+    doubts.push_back(std::format("{}: {}", part.name, finding->detail));
     if (finding->outcome != CheckOutcome::kFail) continue;
-    failures.push_back(std::format("{}: {}", part.name, finding->detail));
+    failures.push_back(doubts.back());
     if (finding->can_hold && !is_freshness(part)) ++holding;
     if (rows_at_fault.empty()) rows_at_fault = finding->rows_at_fault;
   }
@@ -55,7 +58,20 @@ Assessment assess(const project::FailedParts& measure, const project::Check& che
       measured(check, static_cast<double>(failures.size()), failures.empty() ? "no part fails" : join(failures, "; "));
   all.rows_at_fault = rows_at_fault;
   all.can_hold = all.outcome != CheckOutcome::kFail || judge(check, holding) == CheckOutcome::kFail;
+  if (all.outcome == CheckOutcome::kPass && judge(check, static_cast<double>(doubts.size())) != CheckOutcome::kPass) {
+    all.outcome = CheckOutcome::kWarn;
+    all.detail = join(doubts, "; ");
+  }
   return all;
+}
+
+Assessment assess(const project::FailedParts& measure, const project::Check& check, CheckedTable& table) {
+  Assessment gated = count_failed_parts(measure, check, table);
+  if (!gated || gated->outcome == CheckOutcome::kFail || gated->value == 0 || !table.has_old_rows()) return gated;
+  // New rows break one alternative, and old rows, which a gate passes over, may have broken the others.
+  CheckedTable all_rows = table.as_published();
+  Assessment whole = count_failed_parts(measure, check, all_rows);
+  return !whole || whole->outcome == CheckOutcome::kFail ? whole : gated;
 }
 
 Assessment assess_check(const project::Check& check, CheckedTable& table) {

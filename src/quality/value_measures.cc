@@ -2,6 +2,7 @@
 #include <cmath>
 #include <format>
 #include <functional>
+#include <limits>
 
 #include "base/calendar.h"
 #include "base/sql_text.h"
@@ -88,12 +89,21 @@ std::string format_lag(double seconds) {
   return minutes > 0 ? std::format("{}m {}s", minutes, whole % 60) : std::format("{}s", whole);
 }
 
+/// Without the noise of binary fractions, so that 100.01 is 0.01 from 100 and no more.
+double distance_between(double mine, double theirs) {
+  const double distance = std::abs(mine - theirs);
+  const double places =
+      std::numeric_limits<double>::digits10 - std::floor(std::log10(std::max(std::abs(mine), std::abs(theirs)))) - 1;
+  if (!std::isfinite(distance) || places <= 0) return distance;
+  return project::parse_number(std::format("{:.{}f}", distance, static_cast<int>(places))).value_or(distance);
+}
+
 double compare_amounts(project::Reconciliation::Comparison comparison, double mine, double theirs) {
   using enum project::Reconciliation::Comparison;
   if (mine == theirs) return comparison == kRatio ? 1 : 0;
-  if (comparison == kRatio) return mine / theirs;
-  const double difference = std::abs(mine - theirs);
-  return comparison == kDifference ? difference : 100 * difference / std::abs(theirs);
+  if (comparison == kRatio) return theirs == 0 ? 0 : mine / theirs;  // as in Glue: an empty table matches no other
+  const double distance = distance_between(mine, theirs);
+  return comparison == kDifference ? distance : 100 * distance / std::abs(theirs);
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 """What checks read and decide in a gate."""
 
+import json
 import random
 
 from harness.changes import run_each
@@ -76,6 +77,55 @@ def test_old_rows_alone_break_no_limit_on_an_extreme(project, write_mode):
     project.land("t", *rows(2, 1, v=10))
 
     assert list(verdicts(project.run(expect=3)).values()) == [("warn", -5), ("fail", 50), ("fail", 50)]
+
+
+def test_ending_an_old_version_is_no_new_fault(project, write_mode):
+    project.table("t", key=["id"], write_mode=write_mode, history=True)
+    run_each(project, "t", rows(0, 1, v=-1) + rows(1, 3))
+    project.write("checks/history.yml", json.dumps({"checks for t_history": [NOT_NEGATIVE]}))
+
+    project.land("t", {"id": 0, "v": 1, "added": "a column"})
+    assert details(project.run()) == [("warn", "1 of 5 rows, none of them new")]
+
+    project.land("t", *rows(0, 1, v=-1))
+    assert details(project.run(expect=3)) == [("fail", "2 of 6 rows; 1 of 1 new row")]
+
+
+def test_an_incremental_model_is_held_only_for_new_rows(project, write_mode):
+    project.table("t", key=["id"])
+    model = {"materialized": "incremental", "key": ["g"], "write_mode": write_mode}
+    project.model("m", "SELECT id, id // 2 AS g, v FROM silver.t", **model)
+    run_each(project, "t", rows(0, 1, v=-1) + rows(1, 99))
+    project.model("m", "SELECT id, id // 2 AS g, v FROM silver.t", checks=[NOT_NEGATIVE], **model)
+
+    project.land("t", *rows(1, 1, v=2))  # in the group of the old fault
+    report = project.run()
+    assert report.steps["gold.m"]["notes"][0].startswith("incremental")
+    assert details(report) == [("warn", "1 of 100 rows, none of them new")]
+
+    project.land("t", *rows(1, 1, v=-1))
+    assert details(project.run(expect=3)) == [("fail", "2 of 100 rows; 1 of 1 new row")]
+
+
+def test_a_rebuild_and_a_retraction_bring_no_new_rows(project):
+    project.table("t", key=["id"])
+    run_each(project, "t", rows(0, 1, v=-1) + rows(1, 2))
+    project.table("t", key=["id"], checks=[NOT_NEGATIVE])
+    file = project.land("t", *rows(3, 1))
+    project.run()
+
+    assert "1 of 4 rows, none of them new" in project.tarn("rebuild", "t", "--json").stdout
+    assert "1 of 3 rows, none of them new" in project.tarn("retract", "t", "--file", file, "--json").stdout
+
+
+def test_new_rows_may_not_break_the_last_alternative(project):
+    project.table("t")
+    project.write("checks/t.dqdl", 'Rules = [(IsComplete "a") or (IsComplete "b")]')
+    run_each(project, "t", [{"a": 1, "b": 1}, {"a": None, "b": 1}], [{"a": None, "b": 1}])
+
+    project.land("t", {"a": 1, "b": None})
+
+    assert project.run(expect=3).statuses["silver.t"] == "held"
 
 
 def test_a_models_new_column_makes_all_its_rows_new(project):

@@ -123,6 +123,28 @@ def test_queries_references_and_reconciliation(shop):
     assert len(results(report)["many"]["samples"]) == 5
 
 
+def test_a_difference_of_one_cent_is_within_one_cent(shop):
+    own = {"here expression": "sum(amount) + 0.01", "source": "orders", "source metric": "sum(amount)"}
+
+    report = check_with(shop, {"here diff <= 0.01": own}, {"here diff < 0.01": dict(own)})
+
+    assert list(verdicts(report).values()) == [("pass", 0.01), ("fail", 0.01)]
+
+
+def test_files_and_tables_need_not_pair_up(shop):
+    orders = shop.write("o.yml", "checks for orders: [row_count = 5]")
+    customers = shop.write("c.yml", "checks for customers: [row_count = 2]")
+    files = ["--file", orders, "--file", customers]
+
+    assert verdicts(check(shop, "orders", "customers", *files)) == {
+        "row_count = 5": ("pass", 5),
+        "row_count = 2": ("pass", 2),
+    }
+    assert "c.yml has no checks for silver.orders" in shop.tarn("check", "orders", *files, expect=2).stderr
+    same_name = [metadata_files(shop)[table] for table in ("silver.orders", "bronze.orders")]
+    assert "both be called external.orders" in shop.tarn("check", *same_name, *files, expect=2).stderr
+
+
 def test_schema_demands(shop):
     met = {"when required column missing": ["ID"], "when forbidden column present": ["*run*"]}
     unmet = {

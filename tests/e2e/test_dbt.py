@@ -31,6 +31,8 @@ CASES = [
     (UTILS + "expression_is_true", "expression: age >= 18", "fail", 1),
     (UTILS + "expression_is_true", "column_name: score, expression: '> 0'", "pass", 0),
     (UTILS + "accepted_range", "column_name: age, min_value: 17, max_value: 45, inclusive: false", "fail", 2),
+    ("accepted_values", "column_name: id, values: [1, 2, 3, 3.9]", "fail", 2),
+    (UTILS + "expression_is_true", "expression: 'id < 4 -- so far', where: 'id > 1 -- not the first'", "fail", 2),
     (UTILS + "accepted_range", "column_name: id, min_value: boss", "fail", 2),
     (UTILS + "not_null_proportion", "column_name: age, at_least: 0.8", "pass", 0),
     (UTILS + "not_null_proportion", "column_name: age, at_least: 0.8, group_by_columns: [boss]", "fail", 1),
@@ -213,6 +215,7 @@ def test_what_cannot_run_as_written_is_refused_by_line(project):
         "unique: {column_name: a, config: {where: \"a > {{ var('least') }}\"}}": "Jinja",
         "{accepted_values: null, values: [a]}": "indented below it",
         "relationships: {column_name: a, to: \"ref('nobody')\", field: a}": "no model or table",
+        "dbt_utils.accepted_range: {column_name: a}": "give `min_value`",
         "dbt_utils.recency: {field: a, datepart: month, interval: 1}": "`datepart` must be",
         "dbt_expectations.expect_column_values_to_be_null: {column_name: a, mostly: 0.5}": "`mostly` is not supported",
     }

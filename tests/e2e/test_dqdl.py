@@ -1,8 +1,9 @@
 """AWS Glue Data Quality rulesets as checks."""
 
+import datetime as dt
 import json
 
-from harness.people import checked, load_people, problems_by_line, verdicts
+from harness.people import checked, load_people, outcomes, problems_by_line, verdicts
 
 # Each rule, and its outcome and value on the people.
 CASES = [
@@ -46,8 +47,7 @@ CASES = [
     ('ColumnLength "country" = 2', "fail", 1),
     ('ColumnDataType "joined" = "DATE"', "pass", 0),
     ('ColumnDataType "country" != "integer"', "pass", 0),
-    ('DataFreshness "joined" <= 24 hours', "fail", 5),
-    ('DataFreshness "joined" > 2 days', "pass", 0),
+    ('ColumnValues "id" in ["0.9", "2"]', "fail", 4),
     ('CustomSql "select count(*) from primary where primary.age > 18" = 3', "pass", 3),
     (r'CustomSql "select count(*) from primary join countries on country = code and code = \"DE\"" = 2', "pass", 2),
     ('CustomSql "select name, age from primary where id < 4"', "fail", 2),
@@ -55,6 +55,9 @@ CASES = [
     ('ReferentialIntegrity "country" "countries.code" = 1.0', "fail", 0.6),
     ('ReferentialIntegrity "id,age" "silver.people.{id, age}" = 1.0', "pass", 1),
     ('RowCountMatch "countries" > 1.5', "pass", 1.6667),
+    ('RowCountMatch "countries" = 1.0 where "id < 4"', "pass", 1),
+    ('RowCountMatch "countries" >= 0.9 where "id < 0"', "fail", 0),
+    ('(Mean "age" > 1 where "id < 0") and (RowCount = 5)', "warn", 0),
     ('AggregateMatch "sum(score)" "avg(people.score)" = 4', "pass", 4),
     ('(IsComplete "id") and (IsUnique "id")', "fail", 1),
     ('(IsComplete "id") or (IsUnique "id")', "pass", 1),
@@ -75,6 +78,19 @@ def test_each_rule_measures_what_glue_does(project):
         (CASES[0][0], "checks/people.dqdl:3"),
         (CASES[1][0], "checks/people.dqdl:4"),
     ]
+
+
+def test_stale_rows_fail_every_run_but_are_not_held(project):
+    project.table("t")
+    project.write("checks/t.dqdl", 'Rules = [DataFreshness "at" <= 24 hours]')
+    project.land("t", {"at": "2020-01-01T00:00:00Z"})
+
+    for status in ("done", "unchanged"):
+        step = project.run(expect=3).steps["silver.t"]
+        assert (step["status"], outcomes(step)) == (status, ["fail"])
+
+    project.land("t", {"at": dt.datetime.now(dt.UTC).isoformat()})
+    assert outcomes(project.run().steps["silver.t"]) == ["pass"]
 
 
 def test_every_public_rule_loads(project, public_data):

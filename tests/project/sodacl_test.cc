@@ -60,9 +60,9 @@ TEST_F(Sodacl, BareNamesAreTheProjectsOwn) {
 TEST_F(Sodacl, AFileFromOutsideMayNameAForeignTableBare) {
   write("a.yml", "checks for trips: [row_count > 0]\nchecks for t: [row_count > 1]");
   const catalog::TableName trips{"raw", "trips"};
-  EXPECT_THAT(read_check_file(load(), root() / "a.yml", trips), ElementsAre(testing::Key(trips)));
+  EXPECT_THAT(read_check_file(load(), root() / "a.yml", std::vector{trips}), ElementsAre(testing::Key(trips)));
   write("a.yml", "checks for t: [row_count > 1]");
-  EXPECT_THROW(read_check_file(load(), root() / "a.yml", trips), Error);
+  EXPECT_THROW(read_check_file(load(), root() / "a.yml", std::vector{trips}), Error);
 }
 
 TEST_F(Sodacl, PercentagesAreComparedAsRoundedToTwoPlaces) {
