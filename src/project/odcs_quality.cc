@@ -187,9 +187,15 @@ void read_odcs_quality(const YamlNode& object, const catalog::TableName& table, 
     for (const YamlNode& rule : ValueReader(checks.problems()).items(rules)) {
       const std::string metric = metric_of_rule(rule);
       if (metric.empty()) {
-        checks.problems().warn(rule.place, std::format("`quality` of `{}` is not enforced: tarn runs `type: sql` and "
-                                                       "the metrics that ODCS defines",
-                                                       odcs_name(element)));
+        const std::string message =
+            std::format("`quality` of `{}` is not enforced: tarn runs `type: sql` and the metrics that ODCS defines",
+                        odcs_name(element));
+        // These two are written for people and for other engines.
+        if (const std::string type = odcs_text(&rule, "type"); type == "text" || type == "custom") {
+          checks.problems().warn(rule.place, message);
+        } else {
+          checks.problems().add(rule.place, message);
+        }
         continue;
       }
       for (Check& check : QualityRule(rule, object, column, checks.problems()).read(metric, table)) {

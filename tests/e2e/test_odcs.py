@@ -123,3 +123,11 @@ schema:
 
     assert results[:3] == [("warn", 5), ("pass", 0), ("pass", 1)]
     assert results[3:] == [("fail", 20), ("pass", 2), ("fail", 1), ("fail", 17), ("fail", 1), ("pass", 0)]
+
+
+def test_a_misspelt_quality_metric_is_an_error(project):
+    contract = "apiVersion: v3.1.0\nkind: DataContract\nschema:\n  - name: t\n    quality: [{metric: rowCont}]\n"
+    project.write("t.odcs.yaml", contract)
+    project.table("t", contract="t.odcs.yaml")
+
+    assert "t.odcs.yaml:5: `quality` of `t` is not enforced" in project.tarn("validate", expect=2).stderr
