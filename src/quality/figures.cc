@@ -1,6 +1,7 @@
 #include "quality/figures.h"
 
 #include <arrow/record_batch.h>
+#include <arrow/type.h>
 
 #include <format>
 #include <utility>
