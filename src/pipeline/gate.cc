@@ -7,7 +7,6 @@
 #include "merge/watermark.h"
 #include "model/kept_table.h"
 #include "pipeline/rebuild.h"
-#include "pipeline/retract.h"
 #include "pipeline/view_step.h"
 #include "quality/checks.h"
 #include "quality/rejected_rows.h"
@@ -62,8 +61,8 @@ std::optional<std::string> retract_command(const observe::RunContext& run, const
   const bool takes_old_rows_again =
       !merged.is_at_start() &&
       (holds_a_rebuild(*silver) || merged.advanced_to(*bronze->metadata).generation != merged.generation);
-  const bool is_certain =
-      blames_rows && !takes_old_rows_again && runs.size() == 1 && count_files_of_run(run, config, *runs.begin()) == 1;
+  const bool is_certain = blames_rows && !takes_old_rows_again && runs.size() == 1 &&
+                          merged.advanced_to(*bronze->metadata).reads == merged.reads + 1;
   return std::format("tarn retract {} {}", config.name, is_certain ? "--run " + *runs.begin() : "--file FILE");
 }
 

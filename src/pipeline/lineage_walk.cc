@@ -57,8 +57,8 @@ class LineageWalk {
 
   std::vector<LineageNode> from(LineageNode subject, Direction direction) && {
     place(std::move(subject));
-    for (size_t i = 0; i < nodes_.size(); ++i) {
-      LineageNode node = nodes_[i];  // a copy, since linking adds nodes
+    for (size_t i = 0; i < nodes_.size(); ++i) {  // NOLINT(modernize-loop-convert): it grows meanwhile
+      LineageNode node = nodes_[i];               // a copy, since linking adds nodes
       if (node.exposure != nullptr || observe::is_file(node.table)) continue;
       describe(node);
       if (direction == Direction::kUpstream) {

@@ -162,18 +162,6 @@ void check_retraction(const observe::RunContext& run, const project::TableConfig
   const RetractionPlan plan(run, config, retraction);
 }
 
-size_t count_files_of_run(const observe::RunContext& run, const project::TableConfig& config,
-                          const std::string& run_id) {
-  std::set<std::string, std::less<>> files;
-  for (const std::string_view space : {project::kBronze, project::kQuarantine}) {
-    const auto loaded = run.lake.catalog.load({std::string(space), config.name});
-    if (!loaded) continue;
-    const RetractedRows rows(run, *loaded, {.run_id = run_id});
-    files.insert_range(rows.origins().files);
-  }
-  return files.size();
-}
-
 observe::StepReport retract(const observe::RunContext& run, const project::TableConfig& config,
                             const Retraction& retraction) {
   observe::StepReport report;

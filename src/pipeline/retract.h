@@ -16,10 +16,6 @@ struct Retraction {
 /// Throws kUsage if it names no rows, or may name more than the user means.
 void check_retraction(const observe::RunContext& run, const project::TableConfig& config, const Retraction& retraction);
 
-/// How many files have rows of this run in bronze or in quarantine.
-size_t count_files_of_run(const observe::RunContext& run, const project::TableConfig& config,
-                          const std::string& run_id);
-
 /// A bronze step: removes the rows from bronze and quarantine in one commit. The ledger keeps their files, so they are
 /// not read again, and bronze's progress tells the next merge whether silver has to be built anew.
 observe::StepReport retract(const observe::RunContext& run, const project::TableConfig& config,

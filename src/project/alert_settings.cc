@@ -117,7 +117,7 @@ std::optional<std::filesystem::path> read_metrics_file(ValueReader& reader, cons
     if (word && word != "true") reader.refuse_value(*metrics, "false or {file: PATH}");
   }
   if (file != nullptr && lower_case(file->written) == "false") return std::nullopt;
-  const std::filesystem::path path = (root / reader.local_path(file).value_or(kDefaultMetricsFile)).lexically_normal();
+  std::filesystem::path path = (root / reader.local_path(file).value_or(kDefaultMetricsFile)).lexically_normal();
   if (file != nullptr && !path.has_filename()) reader.refuse_value(*file, "a file's path, such as metrics/tarn.prom");
   return path;
 }

@@ -45,7 +45,7 @@ void describe_table(const catalog::TableName& name, const YamlNode& entry, Proje
 
 /// Iceberg's name for a type of SQL, in which the models are DuckDB's. Any other is left for `schema` to judge.
 std::string iceberg_type_name(const std::string& written) {
-  const std::string name = lower_case(trim(written));
+  std::string name = lower_case(trim(written));
   if (name.ends_with("[]")) return std::format("list<{}>", iceberg_type_name(name.substr(0, name.size() - 2)));
   if (name == "float") return name;
   if (name == "decimal" || name == "numeric") return "decimal(18,3)";

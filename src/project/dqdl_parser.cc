@@ -27,7 +27,10 @@ struct DqdlToken {
     if (!is_text()) return std::string(written);
     std::string plain;
     for (size_t i = 1; i + 1 < written.size(); ++i) {
-      if (written[i] == '\\' && written[++i] != written.front()) plain += '\\';
+      if (written[i] == '\\') {
+        ++i;
+        if (written[i] != written.front()) plain += '\\';
+      }
       plain += written[i];
     }
     return plain;

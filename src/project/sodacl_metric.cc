@@ -78,7 +78,7 @@ Measure measure_duplicates(const MetricUse& use) {
 /// An aggregate leaves out what is missing or invalid.
 std::string aggregated_values(const MetricUse& use, const SodaName& column, bool are_lengths) {
   const SodaValidity validity = use.validity(column);
-  const std::string value = are_lengths ? sql_length(column.sql()) : validity.number;
+  std::string value = are_lengths ? sql_length(column.sql()) : validity.number;
   if (validity.missing.empty() && validity.invalid.empty()) return value;
   return std::format("CASE WHEN {} THEN {} END", is_present_and_valid(column, validity), value);
 }

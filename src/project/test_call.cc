@@ -36,7 +36,7 @@ std::vector<std::string> TestCall::column_list(std::string_view key) {
 std::optional<std::string> TestCall::operand(const YamlNode* node) const {
   if (node == nullptr) return std::nullopt;
   static const RE2 date(R"(\d{4}-\d\d-\d\d(?:[T ][\d:.+Z-]+)?)");
-  const std::string written = arguments.text(node);
+  std::string written = arguments.text(node);
   if (parse_number(written)) return written;  // as a string, 2.5 would be rounded to an integer column's type
   return is_dbt && !RE2::FullMatch(written, date) ? std::format("({})", written) : sql_value(written);
 }

@@ -173,7 +173,7 @@ std::vector<CheckResult> check_published(const observe::RunContext& run, const c
     if (const auto loaded = run.lake.catalog.load(table)) return check_loaded(run, *loaded, checks);
     if (run.lake.catalog.load_view(table)) return check_loaded(run, {.name = table}, checks);
   } catch (const std::exception&) {
-    const Finding failure{.outcome = CheckOutcome::kCouldNotRun, .detail = reason_of(current_error())};
+    Finding failure{.outcome = CheckOutcome::kCouldNotRun, .detail = reason_of(current_error())};
     return all_alike(table, checks, [&](const auto&) { return failure; });
   }
   const Finding absent{.outcome = CheckOutcome::kCouldNotRun, .detail = "there is no such table yet"};

@@ -44,6 +44,7 @@ TEST_F(ViewModels, ACommitFromAnOlderVersionIsRefusedWhole) {
 TEST_F(ViewModels, AFaultInAnyCallOfASwitchLeavesOneOfTheTwo) {
   write("m", "SELECT 1 AS n");
   build("m");
+  const std::string uuid = real_catalog->load(name).value().metadata->uuid;
   for (const test::When when : {test::When::kBeforeEffect, test::When::kAfterEffect}) {
     for (size_t call = 1;; ++call) {
       faults.fail_call(call, when);
@@ -60,7 +61,7 @@ TEST_F(ViewModels, AFaultInAnyCallOfASwitchLeavesOneOfTheTwo) {
       write("m", "SELECT 1 AS n");
       build("m");
       ASSERT_THAT(real_catalog->list_tables(), testing::ElementsAre(name)) << call;
-      ASSERT_EQ(real_catalog->load(name).value().metadata->snapshots.size(), 1U) << call;
+      ASSERT_EQ(real_catalog->load(name).value().metadata->uuid, uuid) << call;
       if (!has_struck) break;
     }
   }

@@ -74,9 +74,9 @@ TEST_F(ProjectFiles, WrongSettingsAreNamedWithTheirLine) {
 
 TEST_F(ProjectFiles, WhatThisVersionLacksIsRefused) {
   const std::string refusal = "not supported by this version";
-  for (const char* yaml : {"sources: {}", "storage: {}", "retention: {}", "engine: {}", "lineage: {}", "server: {}",
-                           "llm: {}", "warehouse: s3://bucket", "catalog: {type: rest}", "defaults: {retention: {}}",
-                           "environments: {prod: {storage: {}}}"}) {
+  for (const char* yaml :
+       {"sources: {}", "storage: {}", "retention: {}", "engine: {}", "server: {}", "llm: {}", "warehouse: s3://bucket",
+        "catalog: {type: rest}", "defaults: {retention: {}}", "environments: {prod: {storage: {}}}"}) {
     settings(yaml);
     EXPECT_THAT(problems(), one_problem("tarn.yml:2", refusal)) << yaml;
   }

@@ -65,7 +65,7 @@ TEST_F(ColumnLineageTest, FollowsAggregatesAndWindows) {
             " | o.cid/filter o.kind/group_by");
   EXPECT_EQ(traced("SELECT percentile_cont(0.5) WITHIN GROUP (ORDER BY amount) AS q, mode() WITHIN GROUP (ORDER BY id) "
                    "AS m FROM o"),
-            "q: o.amount/aggregation; m: o.id/aggregation");
+            "q: o.amount/aggregation; m: o.id/aggregation o.id/sort");
   EXPECT_EQ(traced("SELECT grouping(kind) AS g FROM o GROUP BY ROLLUP (kind)"), "g: o.kind/group_by | o.kind/group_by");
   EXPECT_EQ(traced("SELECT lag(amount, 1, cid) OVER (PARTITION BY kind ORDER BY id) AS l FROM o"),
             "l: o.amount/transformation o.cid/transformation o.id/window o.kind/window | o.id/window o.kind/window");
