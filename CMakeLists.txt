@@ -24,6 +24,6 @@ enable_testing()
 add_custom_target(unit_tests)
 
 # From the bottom layer up: see docs/architecture.md.
-foreach(folder base avro io iceberg catalog table sql project source decode govern observe ingest merge model quality pipeline cli)
+foreach(folder base avro io iceberg catalog table sql project source decode govern observe ingest merge model quality maintain pipeline cli)
   add_subdirectory(src/${folder})
 endforeach()

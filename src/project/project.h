@@ -41,6 +41,8 @@ struct Project {
   std::map<std::string, std::string, std::less<>> namespace_locations;  // one for each namespace above
   std::filesystem::path catalog_file;
   int64_t memory_limit_bytes = 2 * kGiB;
+  Retention retention;
+  bool runs_upkeep = true;  // whether a run compacts and expires the tables that it writes
   TokenKeySource token_key;
   /// Why `token_key` cannot be had, such as an unset variable. It is for whoever needs the key to throw.
   std::optional<std::string> token_key_problem;

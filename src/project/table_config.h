@@ -23,6 +23,13 @@ struct Slo {
   std::chrono::milliseconds window = std::chrono::days(30);
 };
 
+/// How long the past is kept. What a table's file leaves out comes from `tarn.yml`.
+struct Retention {
+  std::optional<std::chrono::milliseconds> snapshots;
+  std::optional<int64_t> max_snapshots;
+  std::optional<std::chrono::milliseconds> bronze;  // none: for good
+};
+
 /// The keys that tables and models share.
 struct TableSettings {
   std::vector<iceberg::PartitionTerm> partition_by;
@@ -33,6 +40,7 @@ struct TableSettings {
   /// `target_file_size`.
   iceberg::Properties properties;
   std::optional<Slo> slo;
+  Retention retention;
 };
 
 /// How a source writes a value, where it cannot be told from the value.

@@ -17,6 +17,9 @@ namespace tarn::table {
 /// Where data that a gate refused waits to be looked at.
 constexpr std::string_view kHeldBranch = "held";
 
+/// What bronze retention has kept of the rows that it dropped from `main`. It never expires.
+constexpr std::string_view kCheckpointBranch = "checkpoint";
+
 /// What a table is, apart from its rows.
 struct TableDefinition {
   std::vector<iceberg::Field> columns;  // their ids are ignored

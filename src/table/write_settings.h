@@ -10,6 +10,12 @@
 // What a table's properties say about its new files. A value that makes no sense is kProject, naming the property.
 namespace tarn::table {
 
+/// The properties that stand for `bloom_filters` (followed by a column's name, and `true`), `z_order_by` (a JSON array
+/// of column names) and `recompress_after`.
+constexpr std::string_view kBloomFilterPrefix = "write.parquet.bloom-filter-enabled.column.";
+constexpr std::string_view kZOrderProperty = "tarn.z-order";
+constexpr std::string_view kRecompressAfterProperty = "tarn.recompress-after-ms";
+
 struct WriteSettings {
   std::string data_folder;
   arrow::Compression::type codec = arrow::Compression::ZSTD;

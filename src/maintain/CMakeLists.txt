@@ -1,0 +1,1 @@
+tarn_folder(maintain PUBLIC tarn_observe PRIVATE tarn_decode tarn_govern)
