@@ -20,7 +20,8 @@ namespace fs = std::filesystem;
 
 /// Takes away the project's defaults that need a key or columns, which are not known before the sample is.
 constexpr std::string_view kWithoutKeyDefaults =
-    "key:\nmode:\nhistory:\nsequence_by:\ncontract:\nrequire_classification:\npartition_by:\nsort_by:\n";
+    "key:\nmode:\nhistory:\nsequence_by:\ncontract:\nrequire_classification:\npartition_by:\nsort_by:\nz_order_by:"
+    "\nbloom_filters:\n";
 
 /// A path inside the project is made relative to it, so that the project can move.
 std::string source_path_for(const std::string& given, const fs::path& root) {

@@ -3,15 +3,24 @@
 #include <algorithm>
 #include <ranges>
 
+#include "base/error.h"
 #include "base/text.h"
 #include "decode/layer_schema.h"
 #include "project/added_columns.h"
 #include "project/columns.h"
+#include "table/column_properties.h"
 
 namespace tarn::merge {
 namespace {
 
 constexpr std::string_view kSignatureSeparator = ", ";
+
+void add_column_properties(const project::TableConfig& config, table::TableDefinition& definition) {
+  definition.properties.merge(with_context(config.file, [&] {
+    return table::column_properties({.fields = definition.columns}, config.settings.z_order_by,
+                                    config.settings.bloom_filters);
+  }));
+}
 
 }  // namespace
 
@@ -19,6 +28,8 @@ std::optional<std::string> missing_column(const project::TableConfig& config, co
   std::vector<std::string> names = config.key;
   for (const auto& term : config.settings.partition_by) names.push_back(term.column);
   for (const auto& term : config.settings.sort_by) names.push_back(term.column);
+  names.append_range(config.settings.z_order_by);
+  names.append_range(config.settings.bloom_filters);
   if (config.history) names.append_range(config.history->track);
   const auto missing = std::ranges::find_if(names, [&](const auto& name) { return bronze.find(name) == nullptr; });
   return missing == names.end() ? std::nullopt : std::optional(*missing);
@@ -44,6 +55,7 @@ table::TableDefinition silver_definition(const project::TableConfig& config, con
   for (const auto name : {kPositionColumn, kEventTimeColumn, kIngestHourColumn, kRunIdColumn}) {
     definition.columns.push_back(decode::added_column(name));
   }
+  add_column_properties(config, definition);
   return definition;
 }
 
@@ -67,6 +79,7 @@ table::TableDefinition history_definition(const project::TableConfig& config, co
   for (const auto name : {kValidFromColumn, kValidToColumn, kIsCurrentColumn}) {
     definition.columns.push_back(decode::added_column(name));
   }
+  add_column_properties(config, definition);
   return definition;
 }
 

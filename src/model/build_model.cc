@@ -14,7 +14,6 @@
 #include "model/view_inputs.h"
 #include "sql/engine.h"
 #include "table/data_writer.h"
-#include "table/declared_properties.h"
 
 namespace tarn::model {
 namespace {
@@ -60,7 +59,7 @@ class ModelBuild {
 
   void update_properties() {
     table::TableDraft draft(*existing_);
-    table::declare_properties(draft, model_.config->settings.properties);
+    declare_model_properties(model_.config->settings, draft);
     if (!draft.has_changes()) return;
     commit(std::move(draft), {});
     report_.notes.emplace_back("updated its properties");

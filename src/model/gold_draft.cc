@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "model/contract.h"
 #include "table/arrow_types.h"
+#include "table/column_properties.h"
 #include "table/declared_properties.h"
 
 namespace tarn::model {
@@ -51,6 +52,13 @@ void reshape(table::TableDraft& draft, const table::TableDefinition& definition)
 
 }  // namespace
 
+void declare_model_properties(const project::TableSettings& settings, table::TableDraft& draft) {
+  iceberg::Properties properties =
+      table::column_properties(draft.metadata().schema(), settings.z_order_by, settings.bloom_filters);
+  properties.insert_range(settings.properties);
+  table::declare_properties(draft, properties);
+}
+
 table::TableDraft draft_for_result(const observe::RunContext& run, const Model& model,
                                    const std::optional<catalog::Table>& existing, const arrow::Schema& result) {
   const project::TableSettings& settings = model.config->settings;
@@ -65,7 +73,7 @@ table::TableDraft draft_for_result(const observe::RunContext& run, const Model& 
       existing ? table::TableDraft(*existing)
                : table::TableDraft(name, run.project.table_location(name.space, name.name), definition, run.lake.ids);
   if (existing) reshape(draft, definition);
-  table::declare_properties(draft, settings.properties);
+  declare_model_properties(settings, draft);
   return draft;
 }
 

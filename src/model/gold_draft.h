@@ -14,4 +14,7 @@ namespace tarn::model {
 table::TableDraft draft_for_result(const observe::RunContext& run, const Model& model,
                                    const std::optional<catalog::Table>& existing, const arrow::Schema& result);
 
+/// Gives the table the properties that the model's keys stand for, and drops those that they no longer do.
+void declare_model_properties(const project::TableSettings& settings, table::TableDraft& draft);
+
 }  // namespace tarn::model

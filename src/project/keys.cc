@@ -63,6 +63,7 @@ struct Sections {
   Section contract{"contract", {{"path"}, {"object"}}};
   Section history{"history", {{"track"}}};
   Section slo{"slo", {{"freshness"}, {"completeness"}, {"target"}, {"window"}}};
+  Section retention{"retention", {{"snapshots"}, {"max_snapshots"}, {"bronze"}}};
   Section settings{"settings",
                    {{"description"},
                     {"owner"},
@@ -72,6 +73,10 @@ struct Sections {
                     {"tags"},
                     {"partition_by"},
                     {"sort_by"},
+                    {"z_order_by"},
+                    {"bloom_filters"},
+                    {"recompress_after"},
+                    {"retention", &retention},
                     {"write_mode"},
                     {"format_version"},
                     {"target_file_size"},
@@ -122,6 +127,8 @@ struct Sections {
                    {"exposures", &exposure},
                    {"lineage", &lineage},
                    {"memory_limit"},
+                   {"retention", &retention},
+                   {"upkeep"},
                    {"token_key", &token_key}}};
   Section environments{.name = "environments", .each_value = &project};
   Section project_file{"project file", {{"environments", &environments}}, &project};
@@ -143,6 +150,7 @@ std::optional<std::string> meant_key(const Section& section, const std::string& 
                                      const std::vector<std::string>& known) {
   if (section.name == "source" && key.ends_with("_format") && key.contains("time")) return "date_format";
   if (section.name == "model file" && key == "unique_key") return "key";
+  if (find_key(section, "z_order_by") != nullptr && (key == "cluster_by" || key == "zorder")) return "z_order_by";
   if (find_key(section, "source") != nullptr) {
     if (key.starts_with("operation") || key.starts_with("op_")) return "source.operation";
     if (key.starts_with("primary_key") || key == "unique_key") return "key";

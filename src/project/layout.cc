@@ -4,6 +4,7 @@
 #include <array>
 #include <charconv>
 #include <format>
+#include <utility>
 
 #include "base/text.h"
 #include "project/columns.h"
@@ -73,6 +74,25 @@ const iceberg::Type* declared_type(std::span<const ColumnConfig> columns, std::s
   return column != nullptr && column->type.kind != iceberg::TypeKind::kUnknown ? &column->type : nullptr;
 }
 
+std::vector<std::string> read_primitive_columns(ValueReader& reader, const YamlNode* node,
+                                                std::span<const ColumnConfig> columns, bool takes_booleans) {
+  std::vector<std::string> names;
+  for (const YamlNode& item : reader.items(node)) {
+    auto name = reader.filled_text(&item, "a column's name");
+    if (!name) continue;
+    const iceberg::Type* type = declared_type(columns, *name);
+    if (type != nullptr && (type->is_nested() || (type->kind == iceberg::TypeKind::kBoolean && !takes_booleans))) {
+      reader.refuse(item,
+                    std::format("`{}` does not take `{}`: the column is {}", item.key, item.written, to_string(*type)));
+    } else if (std::ranges::any_of(names, [&](const auto& earlier) { return equal_ignoring_case(earlier, *name); })) {
+      reader.refuse(item, std::format("`{}` is in `{}` twice", item.written, item.key));
+    } else {
+      names.push_back(std::move(*name));
+    }
+  }
+  return names;
+}
+
 }  // namespace
 
 std::vector<iceberg::PartitionTerm> read_partition_by(ValueReader& reader, const YamlNode* node,
@@ -116,6 +136,23 @@ std::vector<iceberg::SortTerm> read_sort_by(ValueReader& reader, const YamlNode*
     }
   }
   return terms;
+}
+
+std::vector<std::string> read_z_order_by(ValueReader& reader, const YamlNode* node,
+                                         std::span<const ColumnConfig> columns) {
+  constexpr size_t kMostColumns = 8;
+  if (const size_t count = reader.items(node).size(); count == 1) {
+    reader.refuse(*node, "`z_order_by` needs at least 2 columns; for one, use `sort_by`");
+  } else if (count > kMostColumns) {
+    reader.refuse(*node, std::format("`z_order_by` takes at most {} columns; keep those that queries filter by most",
+                                     kMostColumns));
+  }
+  return read_primitive_columns(reader, node, columns, true);
+}
+
+std::vector<std::string> read_bloom_filters(ValueReader& reader, const YamlNode* node,
+                                            std::span<const ColumnConfig> columns) {
+  return read_primitive_columns(reader, node, columns, false);
 }
 
 }  // namespace tarn::project

@@ -23,10 +23,11 @@ namespace {
 namespace fs = std::filesystem;
 
 /// Keys of `defaults` that speak of a source table's columns and merging.
-constexpr auto kSourceOnlyDefaults =
-    std::to_array<std::string_view>({"partition_by", "sort_by", "write_mode", "key", "schema"});
+constexpr auto kSourceOnlyDefaults = std::to_array<std::string_view>(
+    {"partition_by", "sort_by", "z_order_by", "bloom_filters", "write_mode", "key", "schema"});
 constexpr auto kKeysOfStoredRows =
-    std::to_array<std::string_view>({"partition_by", "sort_by", "write_mode", "format_version", "target_file_size"});
+    std::to_array<std::string_view>({"partition_by", "sort_by", "z_order_by", "bloom_filters", "write_mode",
+                                     "format_version", "target_file_size", "recompress_after", "retention"});
 
 std::map<fs::path, YamlNode> read_model_yaml(const ProjectFolder& folder, const std::vector<fs::path>& paths,
                                              Problems& problems) {
@@ -87,12 +88,18 @@ void read_model_keys(ValueReader& reader, const YamlNode& keys, ModelConfig& mod
   model.columns = read_model_columns(reader, keys.find("schema"), column_properties);
   model.settings = read_settings(reader, keys, model.columns, WriteMode::kCopyOnWrite);
   model.settings.properties.merge(column_properties);
+  if (const YamlNode* retention = keys.find("retention"); retention != nullptr && !is_view) {
+    reader.only_if(false, *retention, "bronze", "a source table, since a model has no bronze");
+  }
+  model.settings.retention.bronze.reset();
   if (!model.columns.empty()) {
     const auto names = model.columns | std::views::transform(&ColumnConfig::name) | std::ranges::to<std::vector>();
     model.settings.properties[kContractProperty] = iceberg::dump_json(names);
   }
   if (is_view) {
-    std::erase_if(model.settings.properties, [](const auto& entry) { return entry.first.starts_with("write."); });
+    std::erase_if(model.settings.properties, [](const auto& entry) {
+      return entry.first.starts_with("write.") || entry.first.starts_with("tarn.recompress-");
+    });
   } else if (model.materialized == Materialization::kTable && model.settings.write_mode != WriteMode::kCopyOnWrite) {
     reader.refuse(*keys.find("write_mode"),
                   "a model that is not incremental is written whole, so its `write_mode` is copy-on-write");

@@ -19,6 +19,7 @@
 #include "project/model_file.h"
 #include "project/new_table.h"
 #include "project/project_folder.h"
+#include "project/settings.h"
 #include "project/table_file.h"
 #include "project/token_key.h"
 #include "project/unsupported.h"
@@ -101,6 +102,12 @@ class ProjectLoader {
         reader_.byte_size(settings.find("memory_limit"), kLeastMemoryBytes).value_or(project_.memory_limit_bytes);
     read_token_key(reader_, settings.find("token_key"), project_);
     if (const YamlNode* defaults = reader_.map(settings.find("defaults"))) defaults_ = *defaults;
+    project_.runs_upkeep =
+        reader_.choice<bool>(settings.find("upkeep"), {{"auto", true}, {"manual", false}}).value_or(true);
+    if (const YamlNode* retention = reader_.map(settings.find("retention"))) {
+      project_.retention = read_retention(reader_, retention);
+      defaults_ = merge_nodes({.kind = YamlNode::Kind::kMap, .children = {*retention}}, defaults_);
+    }
   }
 
   void read_tables() {

@@ -26,6 +26,7 @@ constexpr auto kKeyProperties = std::to_array<KeyProperty>({
     {"write.update.mode", "write_mode"},
     {"write.merge.mode", "write_mode"},
     {"write.target-file-size-bytes", "target_file_size"},
+    {"tarn.recompress-after-ms", "recompress_after"},
     {"format-version", "format_version"},
 });
 
@@ -85,9 +86,17 @@ TableSettings read_settings(ValueReader& reader, const YamlNode& file, std::span
       {{"merge-on-read", WriteMode::kMergeOnRead}, {"copy-on-write", WriteMode::kCopyOnWrite}});
   TableSettings settings{.partition_by = read_partition_by(reader, file.find("partition_by"), columns),
                          .sort_by = read_sort_by(reader, file.find("sort_by"), columns),
+                         .z_order_by = read_z_order_by(reader, file.find("z_order_by"), columns),
+                         .bloom_filters = read_bloom_filters(reader, file.find("bloom_filters"), columns),
                          .write_mode = write_mode.value_or(default_write_mode),
                          .properties = read_properties(reader, file.find("properties"))};
   settings.format_version = reader.choice<int>(file.find("format_version"), {{"2", 2}, {"3", 3}}).value_or(2);
+  settings.retention = read_retention(reader, file.find("retention"));
+  if (!settings.z_order_by.empty() && !settings.sort_by.empty()) {
+    reader.refuse(*file.find("z_order_by"),
+                  "a file's rows have one order, so keep either `z_order_by` or `sort_by`; "
+                  "a key with no value takes away the one from `defaults`");
+  }
 
   for (const std::string_view key : {"description", "owner", "domain", "runbook"}) {
     if (const auto value = reader.text(file.find(key))) set_properties_of_key(settings.properties, key, *value);
@@ -98,7 +107,19 @@ TableSettings read_settings(ValueReader& reader, const YamlNode& file, std::span
                         settings.write_mode == WriteMode::kMergeOnRead ? "merge-on-read" : "copy-on-write");
   const int64_t target_bytes = reader.byte_size(file.find("target_file_size"), kKiB).value_or(kDefaultTargetFileBytes);
   set_properties_of_key(settings.properties, "target_file_size", std::to_string(target_bytes));
+  if (const auto age = reader.duration(file.find("recompress_after"))) {
+    set_properties_of_key(settings.properties, "recompress_after", std::to_string(age->count()));
+  }
   return settings;
+}
+
+Retention read_retention(ValueReader& reader, const YamlNode* node) {
+  if (reader.map(node) == nullptr) return {};
+  Retention retention{.snapshots = reader.duration(node->find("snapshots")),
+                      .max_snapshots = reader.count(node->find("max_snapshots"), INT32_MAX),
+                      .bronze = reader.duration(node->find("bronze"))};
+  if (retention.max_snapshots == 0) reader.refuse_value(*node->find("max_snapshots"), "at least 1");
+  return retention;
 }
 
 void read_tags(ValueReader& reader, const YamlNode* tags, std::string_view prefix, iceberg::Properties& properties) {

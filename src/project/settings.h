@@ -12,6 +12,8 @@ namespace tarn::project {
 TableSettings read_settings(ValueReader& reader, const YamlNode& file, std::span<const ColumnConfig> columns,
                             WriteMode default_write_mode);
 
+Retention read_retention(ValueReader& reader, const YamlNode* node);
+
 /// Adds each tag to `properties`, with `prefix` before its name.
 void read_tags(ValueReader& reader, const YamlNode* tags, std::string_view prefix, iceberg::Properties& properties);
 

@@ -23,7 +23,7 @@ struct Slo {
   std::chrono::milliseconds window = std::chrono::days(30);
 };
 
-/// How long the past is kept. What a table's file leaves out comes from `tarn.yml`.
+/// How long the past is kept. A table's already has what its file leaves to `tarn.yml`.
 struct Retention {
   std::optional<std::chrono::milliseconds> snapshots;
   std::optional<int64_t> max_snapshots;
@@ -34,10 +34,12 @@ struct Retention {
 struct TableSettings {
   std::vector<iceberg::PartitionTerm> partition_by;
   std::vector<iceberg::SortTerm> sort_by;
+  std::vector<std::string> z_order_by;
+  std::vector<std::string> bloom_filters;
   WriteMode write_mode = WriteMode::kMergeOnRead;
   int format_version = 2;
-  /// `properties`, and the ones that stand for `owner`, `domain`, `description`, `runbook`, `tags`, `write_mode` and
-  /// `target_file_size`.
+  /// `properties`, and the ones that stand for `owner`, `domain`, `description`, `runbook`, `tags`, `write_mode`,
+  /// `target_file_size` and `recompress_after`.
   iceberg::Properties properties;
   std::optional<Slo> slo;
   Retention retention;

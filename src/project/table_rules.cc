@@ -45,6 +45,8 @@ class TableRules {
     }
     for (const auto& term : table_.settings.partition_by) check_stored("partition_by", term.column);
     for (const auto& term : table_.settings.sort_by) check_stored("sort_by", term.column);
+    for (const std::string& name : table_.settings.z_order_by) check_stored("z_order_by", name);
+    for (const std::string& name : table_.settings.bloom_filters) check_stored("bloom_filters", name);
     if (table_.require_classification) check_classification();
   }
 

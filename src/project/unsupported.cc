@@ -16,9 +16,8 @@ struct Lacking {
 
 constexpr auto kLackingKeys = std::to_array<Lacking>({
     {"files", "policies.yml policies.yaml"},
-    {"project", "sources storage retention engine server llm"},
+    {"project", "sources storage engine server llm"},
     {"catalog", "url"},
-    {"settings", "retention"},
     {"source", "from table topic start"},
 });
 

@@ -1,5 +1,6 @@
 #include "table/declared_properties.h"
 
+#include <format>
 #include <ranges>
 
 #include "base/text.h"
@@ -15,8 +16,10 @@ void declare_properties(TableDraft& draft, const iceberg::Properties& declared) 
   const iceberg::Properties& current = draft.metadata().properties;
   std::vector<std::string> dropped;
   if (const auto earlier = current.find(kDeclaredKeysProperty); earlier != current.end()) {
-    dropped = earlier->second | std::views::split(',') | std::ranges::to<std::vector<std::string>>();
-    std::erase_if(dropped, [&](const std::string& key) { return declared.contains(key); });
+    const std::string list = std::format(",{},", earlier->second);  // not split, since a column's name may have a comma
+    for (const std::string& key : current | std::views::keys) {
+      if (!declared.contains(key) && list.contains(std::format(",{},", key))) dropped.push_back(key);
+    }
   }
   draft.remove_properties(dropped);
 

@@ -74,17 +74,14 @@ TEST_F(ProjectFiles, WrongSettingsAreNamedWithTheirLine) {
 
 TEST_F(ProjectFiles, WhatThisVersionLacksIsRefused) {
   const std::string refusal = "not supported by this version";
-  for (const char* yaml :
-       {"sources: {}", "storage: {}", "retention: {}", "engine: {}", "server: {}", "llm: {}", "warehouse: s3://bucket",
-        "catalog: {type: rest}", "defaults: {retention: {}}", "environments: {prod: {storage: {}}}"}) {
+  for (const char* yaml : {"sources: {}", "storage: {}", "engine: {}", "server: {}", "llm: {}",
+                           "warehouse: s3://bucket", "catalog: {type: rest}", "environments: {prod: {storage: {}}}"}) {
     settings(yaml);
     EXPECT_THAT(problems(), one_problem("tarn.yml:2", refusal)) << yaml;
   }
   settings("");
-  for (const char* yaml : {"retention: {}", "schema: [{name: a, type: list<timestamp_ns>}]"}) {
-    table(yaml);
-    EXPECT_THAT(problems(), one_problem("tables/t.yml:2", refusal)) << yaml;
-  }
+  table("schema: [{name: a, type: list<timestamp_ns>}]");
+  EXPECT_THAT(problems(), one_problem("tables/t.yml:2", refusal));
   for (const char* source : {"{path: a, from: db}", "{path: a, format: avro}", "s3://a/b"}) {
     write("tables/t.yml", std::format("source: {}", source));
     EXPECT_THAT(problems(), one_problem("tables/t.yml:1", refusal)) << source;
