@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+#include "observe/run_context.h"
+
+// Erasures that are recorded in `state.erasures`. Each of these costs one look at the catalog if there are none.
+namespace tarn::pipeline {
+
+/// Applies every recorded erasure that the lake has not finished. Throws if one stays unfinished, after doing all of it
+/// that can be done. It does nothing in a rehearsal.
+void finish_erasures(const observe::RunContext& run);
+
+/// Writes a file for each erasure into `folder`, which is a location. They hold keyed hashes, and no values.
+void export_erasures(const observe::RunContext& run, const std::string& folder);
+
+/// Records, as unfinished, the erasures in those files that the lake does not know. Another lake's are passed over.
+void import_erasures(const observe::RunContext& run, const std::string& folder);
+
+}  // namespace tarn::pipeline
