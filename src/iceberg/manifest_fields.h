@@ -18,6 +18,7 @@ constexpr int32_t kFileFormat = 101;
 constexpr int32_t kPartition = 102;
 constexpr int32_t kRecordCount = 103;
 constexpr int32_t kFileSize = 104;
+constexpr int32_t kBlockSize = 105;
 constexpr int32_t kColumnSizes = 108;
 constexpr int32_t kValueCounts = 109;
 constexpr int32_t kNullValueCounts = 110;

@@ -12,6 +12,12 @@ namespace tarn::iceberg {
 struct ManifestSettings {
   explicit ManifestSettings(const Properties& properties);
 
+  /// Merges whatever fits together, without waiting for many.
+  void merge_all() {
+    merge = true;
+    min_count_to_merge = 0;
+  }
+
   bool merge;
   int64_t min_count_to_merge;
   int64_t target_size_bytes;

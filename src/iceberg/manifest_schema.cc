@@ -1,6 +1,7 @@
 #include "iceberg/manifest_schema.h"
 
 #include <algorithm>
+#include <array>
 #include <format>
 #include <ranges>
 #include <set>
@@ -109,6 +110,11 @@ const Schema& schema_for_spec(const TableMetadata& metadata, const PartitionSpec
   return latest.empty() ? metadata.schema() : latest.front();
 }
 
+void drop_avro_fields(Json::array_t& fields, std::initializer_list<int32_t> ids) {
+  std::erase_if(fields,
+                [&](const Json& field) { return std::ranges::contains(ids, field["field-id"].get<int32_t>()); });
+}
+
 std::string make_manifest_file_schema(int format_version) {
   using namespace field_ids;
   Json::array_t summary = {
@@ -134,6 +140,7 @@ std::string make_manifest_file_schema(int format_version) {
       optional_field(kPartitions, "partitions", avro_array(508, avro_record("r508", std::move(summary)))),
       optional_field(kManifestKeyMetadata, "key_metadata", "bytes"),
   };
+  if (format_version < 2) drop_avro_fields(manifest, {kManifestContent, kManifestSequenceNumber, kMinSequenceNumber});
   if (format_version >= 3) manifest.push_back(optional_field(kManifestFirstRowId, "first_row_id", "long"));
   return dump_json(avro_record("manifest_file", std::move(manifest)));
 }
@@ -150,6 +157,7 @@ std::string manifest_entry_schema(const PartitionSpec& spec, std::span<const Typ
       required_field(kPartition, "partition", avro_partition_record(spec, partition_types)),
       required_field(kRecordCount, "record_count", "long"),
       required_field(kFileSize, "file_size_in_bytes", "long"),
+      required_field(kBlockSize, "block_size_in_bytes", "long"),
       optional_field(kColumnSizes, "column_sizes", avro_int_map(117, "long")),
       optional_field(kValueCounts, "value_counts", avro_int_map(119, "long")),
       optional_field(kNullValueCounts, "null_value_counts", avro_int_map(121, "long")),
@@ -167,13 +175,20 @@ std::string manifest_entry_schema(const PartitionSpec& spec, std::span<const Typ
     file.push_back(optional_field(kContentOffset, "content_offset", "long"));
     file.push_back(optional_field(kContentSize, "content_size_in_bytes", "long"));
   }
+  const bool is_v1 = format_version < 2;
+  if (is_v1) {
+    drop_avro_fields(file, {kFileContent, kEqualityIds, kReferencedDataFile});
+  } else {
+    drop_avro_fields(file, {kBlockSize});
+  }
   Json::array_t entry = {
       required_field(kStatus, "status", "int"),
-      optional_field(kSnapshotId, "snapshot_id", "long"),
+      (is_v1 ? required_field : optional_field)(kSnapshotId, "snapshot_id", "long"),
       optional_field(kSequenceNumber, "sequence_number", "long"),
       optional_field(kFileSequenceNumber, "file_sequence_number", "long"),
       required_field(kDataFile, "data_file", avro_record("r2", std::move(file))),
   };
+  if (is_v1) drop_avro_fields(entry, {kSequenceNumber, kFileSequenceNumber});
   return dump_json(avro_record("manifest_entry", std::move(entry)));
 }
 
@@ -188,9 +203,9 @@ avro::Metadata manifest_metadata(const TableMetadata& metadata, const PartitionS
 }
 
 const std::string& manifest_file_schema(int format_version) {
-  static const std::string v2 = make_manifest_file_schema(2);
-  static const std::string v3 = make_manifest_file_schema(3);
-  return format_version >= 3 ? v3 : v2;
+  static const std::array schemas = {make_manifest_file_schema(1), make_manifest_file_schema(2),
+                                     make_manifest_file_schema(3)};
+  return schemas.at(format_version - 1);
 }
 
 }  // namespace tarn::iceberg

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/units.h"
 #include "iceberg/manifest_schema.h"
 #include "iceberg/partition_avro.h"
 
@@ -71,9 +72,11 @@ void write_manifest_file(avro::Encoder& out, const ManifestFile& manifest, int f
   out.write_bytes(manifest.path);
   out.write_long(manifest.size_bytes);
   out.write_long(manifest.spec_id);
-  out.write_long(manifest.holds_deletes ? 1 : 0);
-  out.write_long(manifest.sequence_number);
-  out.write_long(manifest.min_sequence_number);
+  if (format_version >= 2) {
+    out.write_long(manifest.holds_deletes ? 1 : 0);
+    out.write_long(manifest.sequence_number);
+    out.write_long(manifest.min_sequence_number);
+  }
   out.write_long(std::to_underlying(manifest.added_snapshot_id));
   for (const auto& files : {manifest.added_files, manifest.existing_files, manifest.deleted_files})
     out.write_long(*files);
@@ -123,9 +126,13 @@ void ManifestWriter::write(const ManifestEntry& entry) {
   const bool inherits = entry.status == EntryStatus::kAdded && entry.sequence_number == description_.sequence_number;
   avro::Encoder& out = container_.next_record();
   out.write_long(std::to_underlying(entry.status));
-  write_optional_long(out, std::optional(std::to_underlying(entry.snapshot_id)));
-  write_optional_long(out, inherits ? std::nullopt : std::optional(entry.sequence_number));
-  write_optional_long(out, entry.status == EntryStatus::kAdded ? std::nullopt : entry.file_sequence_number);
+  if (format_version_ < 2) {
+    out.write_long(std::to_underlying(entry.snapshot_id));
+  } else {
+    write_optional_long(out, std::optional(std::to_underlying(entry.snapshot_id)));
+    write_optional_long(out, inherits ? std::nullopt : std::optional(entry.sequence_number));
+    write_optional_long(out, entry.status == EntryStatus::kAdded ? std::nullopt : entry.file_sequence_number);
+  }
   write_file(out, file, inherits || description_.holds_deletes ? std::nullopt : file.first_row_id);
 
   description_.count(entry);
@@ -133,12 +140,13 @@ void ManifestWriter::write(const ManifestEntry& entry) {
 }
 
 void ManifestWriter::write_file(avro::Encoder& out, const DataFile& file, std::optional<int64_t> first_row_id) const {
-  out.write_long(std::to_underlying(file.content));
+  if (format_version_ >= 2) out.write_long(std::to_underlying(file.content));
   out.write_bytes(file.path);
   out.write_bytes(file.format);
   encode_partition(out, partition_types_, file.partition);
   out.write_long(file.record_count);
   out.write_long(file.size_bytes);
+  if (format_version_ < 2) out.write_long(64 * kMiB);  // a block size, which v1 requires and nobody reads
   write_counts(out, file, &ColumnStats::size_bytes);
   write_counts(out, file, &ColumnStats::value_count);
   write_counts(out, file, &ColumnStats::null_count);
@@ -147,10 +155,10 @@ void ManifestWriter::write_file(avro::Encoder& out, const DataFile& file, std::o
   write_bounds(out, file, &ColumnStats::upper_bound);
   write_optional_bytes(out, file.key_metadata);
   write_optional_array(out, file.split_offsets);
-  write_optional_array(out, file.equality_ids);
+  if (format_version_ >= 2) write_optional_array(out, file.equality_ids);
   write_optional_long(out, file.sort_order_id);
   if (format_version_ >= 3) write_optional_long(out, first_row_id);
-  write_optional_bytes(out, file.referenced_data_file);
+  if (format_version_ >= 2) write_optional_bytes(out, file.referenced_data_file);
   if (format_version_ >= 3) {
     write_optional_long(out, file.content_offset);
     write_optional_long(out, file.content_size_bytes);
@@ -209,8 +217,8 @@ std::string encode_manifest_list(IdSource& ids, int format_version, const Snapsh
   const auto id_text = [](SnapshotId id) { return std::to_string(std::to_underlying(id)); };
   avro::Metadata header = {{"snapshot-id", id_text(snapshot.id)},
                            {"parent-snapshot-id", snapshot.parent_id.transform(id_text).value_or("null")},
-                           {"sequence-number", std::to_string(snapshot.sequence_number)},
                            {"format-version", std::to_string(format_version)}};
+  if (format_version >= 2) header.emplace("sequence-number", std::to_string(snapshot.sequence_number));
   if (snapshot.first_row_id) header.emplace("first-row-id", std::to_string(*snapshot.first_row_id));
   avro::ContainerWriter list(manifest_file_schema(format_version), header, ids);
   for (const ManifestFile& manifest : manifests) write_manifest_file(list.next_record(), manifest, format_version);

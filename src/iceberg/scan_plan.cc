@@ -37,6 +37,7 @@ class ScanPlanner {
       if (manifest.holds_deletes || !is_wanted(manifest.sequence_number)) continue;
       visit_matching(manifest, [&](ManifestEntry&& entry) {
         if (is_wanted(entry.sequence_number) && stats_may_match(request_.filter, schema_, entry.file)) {
+          if (!request_.keeps_statistics) entry.file.columns = std::vector<ColumnStats>();
           entries.push_back(std::move(entry));
         }
       });
@@ -96,6 +97,17 @@ class ScanPlanner {
 
 ScanPlan plan_scan(io::Storage& storage, const TableMetadata& metadata, const ScanRequest& request) {
   return request.snapshot == nullptr ? ScanPlan() : ScanPlanner(storage, metadata, request).plan();
+}
+
+std::vector<ManifestEntry> live_deletes(io::Storage& storage, const TableMetadata& metadata, const Snapshot& snapshot) {
+  std::vector<ManifestEntry> entries;
+  for (const ManifestFile& manifest : read_manifest_list(storage, metadata, snapshot)) {
+    if (!manifest.holds_deletes || !manifest.may_have_live_files()) continue;
+    visit_manifest(storage, metadata, manifest, [&](ManifestEntry&& entry) {
+      if (entry.status != EntryStatus::kDeleted) entries.push_back(std::move(entry));
+    });
+  }
+  return entries;
 }
 
 }  // namespace tarn::iceberg

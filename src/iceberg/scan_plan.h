@@ -20,6 +20,7 @@ struct ScanRequest {
   Filter filter;
   /// Leaves out files whose data sequence number is this or lower, without opening manifests that are that old.
   std::optional<int64_t> after_sequence_number;
+  bool keeps_statistics = true;  // of the data files' columns, which take most of a plan's memory
 };
 
 struct ScanPlan {
@@ -30,5 +31,8 @@ struct ScanPlan {
 
 /// Prunes by manifest summaries, partition values and column bounds.
 ScanPlan plan_scan(io::Storage& storage, const TableMetadata& metadata, const ScanRequest& request);
+
+/// Every live delete file and deletion vector of a snapshot, whether or not it applies to a data file.
+std::vector<ManifestEntry> live_deletes(io::Storage& storage, const TableMetadata& metadata, const Snapshot& snapshot);
 
 }  // namespace tarn::iceberg

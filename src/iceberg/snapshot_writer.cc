@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <format>
 #include <iterator>
+#include <optional>
 #include <set>
 #include <string_view>
 #include <utility>
@@ -45,9 +46,9 @@ class PendingFiles {
   std::vector<std::string> locations_;
 };
 
-/// The data files that get a new deletion vector.
+/// The data files whose deletion vector goes, most for a new one.
 std::set<std::string_view> vector_targets(const FileChanges& changes, int format_version) {
-  std::set<std::string_view> targets;
+  std::set<std::string_view> targets(changes.dangling_vectors.begin(), changes.dangling_vectors.end());
   for (const DataFile& file : changes.added) {
     if (file.content != FileContent::kPositionDeletes) continue;
     ensure(file.is_deletion_vector() == (format_version >= 3), "v2 gets position delete files, and v3 vectors");
@@ -83,7 +84,11 @@ class SnapshotProducer {
         commit_uuid_(ids.uuid()),
         files_(storage),
         vector_targets_(vector_targets(changes, metadata.format_version)),
-        oldest_data_(snapshot_.sequence_number) {}
+        oldest_data_(snapshot_.sequence_number),
+        unseen_(changes.removed.begin(), changes.removed.end()) {
+    unseen_.insert(changes.deleted_from.begin(), changes.deleted_from.end());
+    if (changes.rewrites_manifests) settings_.merge_all();
+  }
 
   WrittenSnapshot write(const Snapshot* parent) && {
     const auto inherited =
@@ -92,7 +97,7 @@ class SnapshotProducer {
     std::vector<ManifestFile> manifests = next_manifests(inherited, /*deletes=*/false);
     for (const ManifestFile& manifest : manifests) oldest_data_ = std::min(oldest_data_, manifest.min_sequence_number);
     std::ranges::move(next_manifests(inherited, /*deletes=*/true), std::back_inserter(manifests));
-    check_all_removed();
+    check_all_seen();
     if (metadata_.format_version >= 3) {
       snapshot_.first_row_id = metadata_.next_row_id.value_or(0);
       snapshot_.added_rows = assign_row_ids(manifests, *snapshot_.first_row_id) - *snapshot_.first_row_id;
@@ -111,23 +116,26 @@ class SnapshotProducer {
   std::vector<ManifestFile> next_manifests(const std::vector<ManifestFile>& inherited, bool deletes) {
     std::vector<ManifestFile> manifests = write_added(deletes);
     for (const ManifestFile& manifest : inherited) {
-      if (manifest.holds_deletes == deletes && manifest.may_have_live_files()) manifests.push_back(carry(manifest));
+      if (manifest.holds_deletes == deletes && manifest.may_have_live_files()) manifests.push_back(manifest);
     }
-    std::vector<ManifestFile> merged;
+    std::vector<ManifestFile> next;
     for (const auto group : group_manifests(manifests, settings_)) {
       if (group.size() > 1 && can_write_manifests(metadata_, metadata_.spec(group.front().spec_id))) {
-        merged.push_back(merge(group));
-      } else {
-        merged.insert(merged.end(), group.begin(), group.end());
+        rewrite(group, next);
+        continue;
       }
+      for (const ManifestFile& manifest : group) carry(manifest, next);
     }
-    return merged;
+    return next;
   }
 
   std::vector<const DataFile*> added_files(bool deletes) const {
+    std::set<size_t> placed;
+    for (const auto& [path, indexes] : changes_.successors) placed.insert(indexes.begin(), indexes.end());
     std::vector<const DataFile*> added;
-    for (const DataFile& file : changes_.added) {
-      if ((file.content != FileContent::kData) == deletes) added.push_back(&file);
+    for (size_t index = 0; index < changes_.added.size(); ++index) {
+      const DataFile& file = changes_.added[index];
+      if ((file.content != FileContent::kData) == deletes && !placed.contains(index)) added.push_back(&file);
     }
     if (deletes) std::ranges::stable_sort(added, {}, &DataFile::spec_id);
     return added;
@@ -150,30 +158,68 @@ class SnapshotProducer {
     return manifests;
   }
 
-  /// The parent's manifest, or a copy in which the removed files are marked.
-  ManifestFile carry(ManifestFile manifest) {
-    const bool removes = changes_.remove_all || !changes_.removed.empty();
-    const bool may_replace = manifest.holds_deletes && !vector_targets_.empty();
-    if (!removes && !may_replace && manifest.has_counts()) return manifest;
+  bool is_ours(const ManifestFile& manifest) const { return manifest.added_snapshot_id == snapshot_.id; }
+  bool removes() const { return changes_.remove_all || !changes_.removed.empty(); }
+  bool goes(const ManifestEntry& entry) const { return (removes() && is_removed(entry)) || is_replaced(entry); }
 
-    std::vector<ManifestEntry> entries = read_manifest(storage_, metadata_, manifest);
-    const auto goes = [&](const ManifestEntry& entry) { return (removes && is_removed(entry)) || is_replaced(entry); };
-    if (std::ranges::none_of(entries, goes)) {
-      // A v1 list lacks the counts, and which deletes are dropped must not rest on another writer's minimum.
-      manifest.reset_counts();
-      for (const ManifestEntry& entry : entries) manifest.count(entry);
-      return manifest;
-    }
+  /// Keeps a manifest as it is, unless a file goes from it.
+  void carry(ManifestFile manifest, std::vector<ManifestFile>& next) {
+    const bool may_change = manifest.holds_deletes ? !vector_targets_.empty() : !changes_.deleted_from.empty();
+    if (is_ours(manifest)) return next.push_back(std::move(manifest));
+    if (changes_.rewrites_manifests && manifest.deleted_files != 0) return rewrite({&manifest, 1}, next);
+    if (!removes() && !may_change && manifest.has_counts()) return next.push_back(std::move(manifest));
 
-    ManifestWriter writer(ids_, metadata_, snapshot_, manifest.spec_id, manifest.holds_deletes);
-    for (ManifestEntry& entry : entries) {
-      if (entry.status == EntryStatus::kDeleted) continue;
-      entry.status = EntryStatus::kExisting;
-      if (goes(entry)) mark_removed(entry);
-      writer.write(entry);
+    // A v1 list lacks the counts, and which deletes are dropped must not rest on another writer's minimum.
+    ManifestFile counted = manifest;
+    counted.reset_counts();
+    bool loses_file = false;
+    visit_manifest(storage_, metadata_, manifest, [&](ManifestEntry&& entry) {
+      if (entry.status != EntryStatus::kDeleted) unseen_.erase(entry.file.path);
+      counted.count(entry);
+      loses_file = loses_file || goes(entry);
+    });
+    if (loses_file) return rewrite({&manifest, 1}, next);
+    next.push_back(std::move(counted));
+  }
+
+  /// Makes one manifest of these, in which the files that go are marked. When manifests are rewritten those have a
+  /// second one, which readers skip and the next snapshot drops.
+  void rewrite(std::span<const ManifestFile> group, std::vector<ManifestFile>& next) {
+    std::optional<ManifestWriter> kept;
+    std::optional<ManifestWriter> gone;
+    const auto write = [&](const ManifestEntry& entry) {
+      auto& writer = changes_.rewrites_manifests && entry.status == EntryStatus::kDeleted ? gone : kept;
+      if (!writer) writer.emplace(ids_, metadata_, snapshot_, group.front().spec_id, group.front().holds_deletes);
+      writer->write(entry);
+    };
+    for (const ManifestFile& manifest : group) {
+      visit_manifest(storage_, metadata_, manifest, [&](ManifestEntry&& entry) {
+        if (is_ours(manifest)) return write(entry);
+        // What earlier snapshots added or deleted is no longer news.
+        if (entry.status == EntryStatus::kDeleted) return;
+        entry.status = EntryStatus::kExisting;
+        unseen_.erase(entry.file.path);
+        if (goes(entry)) mark_removed(entry);
+        write(entry);
+        for (const ManifestEntry& successor : successors_of(entry)) write(successor);
+      });
+      replaced_manifests_ += is_ours(manifest) ? 0 : 1;
+      files_.discard(manifest.path);
     }
-    ++replaced_manifests_;
-    return store(std::move(writer));
+    if (kept) next.push_back(store(std::move(*kept)));
+    if (gone) next.push_back(store(std::move(*gone)));
+  }
+
+  std::vector<ManifestEntry> successors_of(const ManifestEntry& entry) {
+    std::vector<ManifestEntry> entries;
+    const auto found = changes_.successors.find(entry.file.path);
+    if (found == changes_.successors.end()) return entries;
+    for (const size_t index : found->second) {
+      entries.push_back(
+          {.snapshot_id = snapshot_.id, .sequence_number = entry.sequence_number, .file = changes_.added[index]});
+      summary_.add(entries.back().file);
+    }
+    return entries;
   }
 
   bool is_removed(const ManifestEntry& entry) const {
@@ -194,23 +240,6 @@ class SnapshotProducer {
     entry.status = EntryStatus::kDeleted;
     entry.snapshot_id = snapshot_.id;
     summary_.remove(entry.file);
-    if (changes_.removed.contains(entry.file.path)) found_.insert(entry.file.path);
-  }
-
-  ManifestFile merge(std::span<const ManifestFile> group) {
-    ManifestWriter writer(ids_, metadata_, snapshot_, group.front().spec_id, group.front().holds_deletes);
-    for (const ManifestFile& manifest : group) {
-      const bool is_ours = manifest.sequence_number == snapshot_.sequence_number;
-      visit_manifest(storage_, metadata_, manifest, [&](ManifestEntry&& entry) {
-        // What earlier snapshots added or deleted is no longer news.
-        if (!is_ours && entry.status == EntryStatus::kDeleted) return;
-        if (!is_ours) entry.status = EntryStatus::kExisting;
-        writer.write(entry);
-      });
-      replaced_manifests_ += is_ours ? 0 : 1;
-      files_.discard(manifest.path);
-    }
-    return store(std::move(writer));
   }
 
   ManifestFile store(ManifestWriter&& writer) {
@@ -221,16 +250,15 @@ class SnapshotProducer {
     return std::move(manifest.description);
   }
 
-  void check_all_removed() const {
-    for (const std::string& path : changes_.removed) {
-      if (found_.contains(path)) continue;
-      throw Error(ErrorKind::kConflict, std::format("cannot remove {}: it is no longer part of the table", path),
-                  "another writer changed the table first; try again");
-    }
+  void check_all_seen() const {
+    if (unseen_.empty()) return;
+    throw Error(ErrorKind::kConflict,
+                std::format("cannot change {}: it is no longer part of the table", *unseen_.begin()),
+                "another writer changed the table first; try again");
   }
 
   void count_manifests(const std::vector<ManifestFile>& manifests) {
-    const auto created = std::ranges::count(manifests, snapshot_.sequence_number, &ManifestFile::sequence_number);
+    const auto created = std::ranges::count(manifests, snapshot_.id, &ManifestFile::added_snapshot_id);
     snapshot_.summary["manifests-created"] = std::to_string(created);
     snapshot_.summary["manifests-kept"] = std::to_string(std::ssize(manifests) - created);
     snapshot_.summary["manifests-replaced"] = std::to_string(replaced_manifests_);
@@ -246,8 +274,8 @@ class SnapshotProducer {
   PendingFiles files_;
   std::set<std::string_view> vector_targets_;
   SnapshotSummary summary_;
-  int64_t oldest_data_;          // the lowest sequence number of a live data file
-  std::set<std::string> found_;  // of the paths to remove
+  int64_t oldest_data_;                // the lowest sequence number of a live data file
+  std::set<std::string_view> unseen_;  // of the files that must be live
   int stored_manifests_ = 0;
   int replaced_manifests_ = 0;
 };
@@ -256,11 +284,11 @@ class SnapshotProducer {
 
 WrittenSnapshot write_snapshot(io::Storage& storage, IdSource& ids, const TableMetadata& metadata,
                                const Snapshot* parent, SnapshotId id, int64_t now_ms, const FileChanges& changes) {
-  if (metadata.format_version < 2) {
+  if (metadata.format_version < 2 && !changes.keeps_rows) {
     throw Error(
         ErrorKind::kUnsupported,
         std::format("writing to a table of Iceberg format version {} is not supported", metadata.format_version),
-        "tarn reads versions 1 to 3, and writes versions 2 and 3");
+        "tarn reads and maintains versions 1 to 3, and writes rows to versions 2 and 3");
   }
   if (parent != nullptr && parent->sequence_number > metadata.last_sequence_number) {
     throw Error(ErrorKind::kInvalidData, std::format("snapshot {} is ahead of the table's last sequence number",
@@ -268,7 +296,7 @@ WrittenSnapshot write_snapshot(io::Storage& storage, IdSource& ids, const TableM
   }
   Snapshot snapshot{.id = id,
                     .parent_id = parent == nullptr ? std::nullopt : std::optional(parent->id),
-                    .sequence_number = metadata.last_sequence_number + 1,
+                    .sequence_number = metadata.format_version < 2 ? 0 : metadata.last_sequence_number + 1,
                     .timestamp_ms = now_ms,
                     .schema_id = metadata.current_schema_id};
   return SnapshotProducer(storage, ids, metadata, changes, std::move(snapshot)).write(parent);

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/units.h"
 #include "observe/run_context.h"
 
 namespace tarn::maintain {
@@ -18,11 +19,13 @@ enum class Effort {
 
 struct CompactionRequest {
   Effort effort = Effort::kThorough;
-  /// For bronze. Rows keep their order of arrival and their side of this sequence number, up to which silver has merged.
+  /// For bronze. Rows keep their order of arrival and their side of this sequence number, up to which silver has
+  /// merged.
   std::optional<int64_t> merged_sequence_number;
   // In place of the table's properties.
   std::vector<std::string> z_order;
   std::optional<int64_t> target_file_size_bytes;
+  int64_t least_part_bytes = kGiB;  // more than this is committed in parts
   bool is_dry_run = false;
 };
 

@@ -167,6 +167,7 @@ RowMarks remove_rows(const observe::RunContext& run, const RowSelection& removed
         if (!marks.is_marked(row) && !gone.contains(static_cast<uint64_t>(row - begin))) survivors.mark(row);
       }
     } else {
+      draft.note_deletes_from(file.path);
       iceberg::RowSet& rows = deletes.emplace_back(&files.scan_file(index)).rows;
       marks.for_each(begin, end, [&](int64_t row) { rows.add(static_cast<uint64_t>(row - begin)); });
     }

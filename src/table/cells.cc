@@ -1,8 +1,10 @@
 #include "table/cells.h"
 
 #include <arrow/api.h>
+#include <arrow/array/concatenate.h>
 #include <arrow/util/byte_size.h>
 
+#include <algorithm>
 #include <format>
 #include <utility>
 
@@ -64,5 +66,22 @@ std::vector<int> path_to_key(const iceberg::Schema& schema, iceberg::FieldId fie
 }
 
 int64_t bytes_of_rows(const arrow::RecordBatch& batch) { return unwrap(arrow::util::ReferencedBufferSize(batch)); }
+
+int64_t rows_in(const arrow::RecordBatch& batch, int64_t bytes) {
+  return std::max<int64_t>(bytes / (bytes_of_rows(batch) / batch.num_rows() + 1), 1);
+}
+
+Batch join_batches(arrow::RecordBatchVector batches) {
+  if (batches.size() == 1) return batches.front();
+  const auto schema = batches.front()->schema();
+  std::vector<arrow::ArrayVector> pieces(schema->num_fields());
+  for (const Batch& batch : batches) {
+    for (int index = 0; index < schema->num_fields(); ++index) pieces[index].push_back(batch->column(index));
+  }
+  batches.clear();
+  arrow::ArrayVector columns;
+  for (arrow::ArrayVector& column : pieces) columns.push_back(unwrap(arrow::Concatenate(std::exchange(column, {}))));
+  return arrow::RecordBatch::Make(schema, columns.front()->length(), columns);
+}
 
 }  // namespace tarn::table

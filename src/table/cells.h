@@ -62,4 +62,10 @@ std::vector<int> path_to_key(const iceberg::Schema& schema, iceberg::FieldId fie
 /// The memory that the rows of `batch` take, without the rest of any buffer that it is a slice of.
 int64_t bytes_of_rows(const arrow::RecordBatch& batch);
 
+/// About how many of its rows take so many bytes, and one at least.
+int64_t rows_in(const arrow::RecordBatch& batch, int64_t bytes);
+
+/// Joins column by column, and lets go of each as it is done, so that the rows are never in memory twice.
+Batch join_batches(arrow::RecordBatchVector batches);
+
 }  // namespace tarn::table

@@ -18,7 +18,7 @@ namespace {
 
 constexpr int kMaxCommitAttempts = 20;
 constexpr int kMaxUnansweredCalls = 5;
-constexpr int kMaxPlans = 8;
+constexpr int kMaxPlans = 16;  // more than a compaction makes commits, so that none starves a step
 
 /// From half to all of a span that doubles with each try, from 20 ms to about 2.5 s.
 void pause_before_retry(const Lake& lake, int tries_so_far) {
@@ -51,7 +51,7 @@ class Committer {
     try {
       if (const auto landed = try_until_decided()) return with_unchanged(*landed);
     } catch (...) {
-      discard_everything();
+      discard_everything(current_error().kind() == ErrorKind::kConflict);
       throw;
     }
     hold();
@@ -183,10 +183,13 @@ class Committer {
     for (const std::string& location : std::exchange(staged_files_, {})) discard(location);
   }
 
-  void discard_everything() {
+  void discard_everything(bool after_conflict = false) {
     unstage();
     for (const Part& part : parts_) {
-      for (const iceberg::DataFile& file : part.draft->changes().files.added) discard(file.path);
+      const bool keeps_data = after_conflict && part.draft->changes().keeps_data_on_conflict;
+      for (const iceberg::DataFile& file : part.draft->changes().files.added) {
+        if (!keeps_data || file.content != iceberg::FileContent::kData) discard(file.path);
+      }
     }
   }
 

@@ -21,7 +21,8 @@ using Gate = std::function<bool(std::span<const catalog::Table> staged)>;
 /// When the catalog refuses, it reloads and stages again, unless a conflict check fails:
 ///   - the table was created, dropped or replaced meanwhile;
 ///   - its progress moved, and the draft sets progress;
-///   - its rows or its format version changed, and the draft depends on the rows, as one with deletes does;
+///   - its rows or its format version changed, and the draft depends on the rows, as one with deletes does. A
+///     compaction counts only if it took a file that the draft removes or deletes from;
 ///   - its schema or layout changed, and the draft changes them too;
 ///   - a branch or tag moved, and the draft sets it too.
 /// Then it removes the drafts' files and throws kConflict, and the step should plan again. It removes them too

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "base/error.h"
+#include "table/rewrites.h"
 
 namespace tarn::table {
 namespace {
@@ -30,7 +31,26 @@ struct ConflictChecks {
   }
 
   bool rows_changed() const {
-    return draft.changes().depends_on_rows && (moved(iceberg::kMainBranch) || moved(draft.changes().branch));
+    const auto changed_on = [&](std::string_view branch) { return moved(branch) && !may_follow_rewrites(branch); };
+    return draft.changes().depends_on_rows && (changed_on(iceberg::kMainBranch) || changed_on(draft.changes().branch));
+  }
+
+  /// Whether only rewrites came between, and the snapshot writer can tell if they took a file that the draft needs.
+  bool may_follow_rewrites(std::string_view branch) const {
+    const iceberg::FileChanges& files = draft.changes().files;
+    const bool adds_deletes = std::ranges::any_of(
+        files.added, [](const iceberg::DataFile& file) { return file.content != iceberg::FileContent::kData; });
+    const iceberg::Snapshot* from = base.head(branch);
+    const iceberg::Snapshot* to = now.head(branch);
+    if (files.keeps_rows || !files.successors.empty() || (adds_deletes && files.deleted_from.empty()) ||
+        from == nullptr || to == nullptr) {
+      return false;
+    }
+    // An equality delete may have become part of a vector, which the draft's would replace.
+    const auto between = snapshots_after(now, from->id, *to);
+    return between && std::ranges::all_of(*between, [](const iceberg::Snapshot* snapshot) {
+             return is_rewrite(*snapshot) && snapshot->summary_count("removed-equality-delete-files").value_or(0) == 0;
+           });
   }
 
   /// Deletes and rewrites are written for one version: v3 takes no position delete files.

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "table/commit_conflicts.h"
+#include "table/rewrites.h"
 
 namespace tarn::table {
 namespace {
@@ -16,6 +17,7 @@ class Stager {
   Stager(const Lake& lake, const TableDraft& draft, const std::optional<catalog::Table>& current)
       : lake_(lake),
         changes_(draft.changes()),
+        base_(draft.base()),
         now_ms_(lake.clock.now_micros() / 1000),
         staged_{{draft.name(), requirements_for(draft, current), {}},
                 {draft.name(), "", current ? current->metadata : nullptr}} {}
@@ -37,6 +39,8 @@ class Stager {
     const iceberg::Snapshot* parent = parent_on(metadata(), changes_.branch);
     iceberg::FileChanges files = changes_.files;
     record_progress(changes_.progress ? *changes_.progress : progress_at(metadata(), parent), files.summary);
+    if (files.keeps_rows && parent != nullptr) record_same_rows(metadata(), *parent, files.summary);
+    if (is_on_base(parent)) files.deleted_from.clear();  // which spares reading the manifests
     auto made = iceberg::write_snapshot(lake_.storage, lake_.ids, metadata(), parent, id, now_ms_, files);
     written.append_range(made.metadata_files);
     apply({iceberg::AddSnapshot{std::move(made.snapshot)}, iceberg::SetSnapshotRef{changes_.branch, branch}});
@@ -50,8 +54,14 @@ class Stager {
  private:
   const iceberg::TableMetadata& metadata() const { return *staged_.table.metadata; }
 
+  bool is_on_base(const iceberg::Snapshot* parent) const {
+    const iceberg::Snapshot* planned_on = base_ ? parent_on(*base_->metadata, changes_.branch) : nullptr;
+    return parent == nullptr || (planned_on != nullptr && planned_on->id == parent->id);
+  }
+
   const Lake& lake_;
   const DraftChanges& changes_;
+  const std::optional<catalog::Table>& base_;
   int64_t now_ms_;
   StagedTable staged_;
 };

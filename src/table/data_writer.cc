@@ -1,7 +1,6 @@
 #include "table/data_writer.h"
 
 #include <arrow/api.h>
-#include <arrow/array/concatenate.h>
 
 #include <algorithm>
 #include <map>
@@ -26,20 +25,6 @@ namespace {
 
 constexpr size_t kMaxOpenFiles = 64;
 constexpr int64_t kMaxWaitingBytes = kGiB;  // joined, a column's offsets must fit 32 bits
-
-/// Joins column by column, and lets go of each as it is done, so that the rows are never in memory twice.
-Batch join_batches(arrow::RecordBatchVector batches) {
-  if (batches.size() == 1) return batches.front();
-  const auto schema = batches.front()->schema();
-  std::vector<arrow::ArrayVector> pieces(schema->num_fields());
-  for (const Batch& batch : batches) {
-    for (int index = 0; index < schema->num_fields(); ++index) pieces[index].push_back(batch->column(index));
-  }
-  batches.clear();
-  arrow::ArrayVector columns;
-  for (arrow::ArrayVector& column : pieces) columns.push_back(unwrap(arrow::Concatenate(std::exchange(column, {}))));
-  return arrow::RecordBatch::Make(schema, columns.front()->length(), columns);
-}
 
 }  // namespace
 
@@ -158,10 +143,6 @@ struct DataWriter::State {
     if (!rest.empty()) add_waiting(take_rows(batch, rest));
   }
 
-  static int64_t rows_in(const arrow::RecordBatch& batch, int64_t bytes) {
-    return std::max<int64_t>(bytes / (bytes_of_rows(batch) / batch.num_rows() + 1), 1);
-  }
-
   /// In steps small enough that row groups and files end near their sizes. A file is opened only for a row.
   void append(Partition& partition, const Batch& batch) {
     const int64_t target = layout.settings.target_file_size_bytes;
@@ -216,6 +197,8 @@ DataWriter::DataWriter(io::Storage& storage, IdSource& ids, const iceberg::Table
 DataWriter::~DataWriter() = default;
 
 const iceberg::Schema& DataWriter::schema() const { return state_->schema; }
+
+void DataWriter::set_footer_notes(iceberg::Properties notes) { state_->layout.footer_notes = std::move(notes); }
 
 void DataWriter::write(const Batch& batch) {
   ensure(batch->num_columns() == state_->form->num_fields(), "a batch to write has the table's columns");

@@ -34,6 +34,9 @@ class DataWriter {
   /// The table's columns, and the lineage columns after them if they are stored.
   const iceberg::Schema& schema() const;
 
+  /// Keys and values for the footers of the files that are opened from now on.
+  void set_footer_notes(iceberg::Properties notes);
+
   /// `batch` has the types of to_arrow(schema()), as conform() gives them.
   /// Throws kInvalidData for a null in a required column.
   void write(const Batch& batch);

@@ -1,6 +1,7 @@
 #include "table/file_reader.h"
 
 #include <arrow/api.h>
+#include <arrow/util/key_value_metadata.h>
 #include <parquet/metadata.h>
 
 #include <algorithm>
@@ -38,6 +39,14 @@ Column fill_inherited(const Column& stored, int64_t first, int64_t step) {
     values[row] = numbers.IsValid(row) ? numbers.Value(row) : first + step * row;
   }
   return std::make_shared<arrow::Int64Array>(numbers.length(), arrow::Buffer::FromVector(std::move(values)));
+}
+
+/// -1 if the file lacks the field.
+int leaf_with_id(const std::vector<FileColumn>& columns, iceberg::FieldId id) {
+  for (const FileColumn& column : columns) {
+    if (const int leaf = column.id == id ? column.leaf : leaf_with_id(column.children, id); leaf >= 0) return leaf;
+  }
+  return -1;
 }
 
 }  // namespace
@@ -115,6 +124,19 @@ iceberg::DataFile FileReader::describe(size_t row_group) const {
   state_->input.guard([&] { state_->describe(state_->columns, static_cast<int>(row_group), description); });
   std::ranges::sort(description.columns, {}, &iceberg::ColumnStats::field_id);
   return description;
+}
+
+std::string FileReader::footer_note(std::string_view key) const {
+  const auto& notes = state_->input.footer().key_value_metadata();
+  return notes ? notes->Get(key).ValueOr("") : "";
+}
+
+bool FileReader::lacks_bloom_filter(iceberg::FieldId column) const {
+  const int leaf = leaf_with_id(state_->columns, column);
+  if (leaf < 0 || state_->row_groups.empty()) return false;
+  bool lacks = false;
+  state_->input.guard([&] { lacks = !state_->input.footer().RowGroup(0)->ColumnChunk(leaf)->bloom_filter_offset(); });
+  return lacks;
 }
 
 void FileReader::read(size_t row_group, const iceberg::Schema& projection,

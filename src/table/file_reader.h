@@ -4,6 +4,8 @@
 
 #include <functional>
 #include <memory>
+#include <string>
+#include <string_view>
 
 #include "iceberg/data_file.h"
 #include "iceberg/manifest.h"
@@ -37,6 +39,11 @@ class FileReader {
 
   /// What the footer says of one row group, in the form that iceberg::stats_may_match() takes. Bounds are whole.
   iceberg::DataFile describe(size_t row_group) const;
+
+  /// See DataWriter::set_footer_notes(). Empty if there is none.
+  std::string footer_note(std::string_view key) const;
+  /// Whether it stores the column, and without a Bloom filter.
+  bool lacks_bloom_filter(iceberg::FieldId column) const;
 
   /// Streams one row group as `projection`, in batches of a few megabytes, each with its first row's number in the
   /// file. Columns are found by field id or name mapping, and promoted. One that the file lacks is its identity

@@ -1,6 +1,7 @@
 #include "table/parquet_writer.h"
 
 #include <arrow/record_batch.h>
+#include <arrow/util/key_value_metadata.h>
 #include <parquet/file_writer.h>
 
 #include <algorithm>
@@ -23,7 +24,17 @@ std::shared_ptr<parquet::WriterProperties> writer_properties(const FileLayout& l
     if (!values_repeat(column.values)) builder.disable_dictionary(columns.Column(leaf)->path());
     ++leaf;
   });
+  for (const int index : layout.bloom_leaves) {
+    builder.enable_bloom_filter(columns.Column(index)->path(), {.ndv = ParquetWriter::kRowGroupRows, .fpp = 0.01});
+  }
   return builder.build();
+}
+
+std::shared_ptr<arrow::KeyValueMetadata> as_key_values(const iceberg::Properties& notes) {
+  if (notes.empty()) return nullptr;
+  auto key_values = std::make_shared<arrow::KeyValueMetadata>();
+  for (const auto& [key, value] : notes) key_values->Append(key, value);
+  return key_values;
 }
 
 }  // namespace
@@ -32,6 +43,9 @@ FileLayout data_layout(const iceberg::TableMetadata& metadata, const iceberg::Sc
   FileLayout layout{schema, to_parquet(schema), write_settings_of(metadata)};
   layout.settings.row_group_size_bytes = std::min(layout.settings.row_group_size_bytes, memory_bytes / 2);
   for (const ParquetLeaf& leaf : layout.parquet.leaves) {
+    if (leaf.field->type.kind != iceberg::TypeKind::kBoolean && wants_bloom_filter(metadata.properties, leaf.name)) {
+      layout.bloom_leaves.push_back(static_cast<int>(layout.metrics.size()));
+    }
     layout.metrics.push_back(metrics_mode_of(metadata.properties, leaf.name));
   }
   return layout;
@@ -44,7 +58,8 @@ ParquetWriter::ParquetWriter(io::Storage& storage, std::string location, const F
       sink_(std::make_shared<ParquetSink>(storage.create(location_))),
       nan_counts_(layout.parquet.leaves.size()) {
   while_writing(location_, [&] {
-    file_ = parquet::ParquetFileWriter::Open(sink_, layout.parquet.root, writer_properties(layout, sample));
+    file_ = parquet::ParquetFileWriter::Open(sink_, layout.parquet.root, writer_properties(layout, sample),
+                                             as_key_values(layout.footer_notes));
   });
 }
 
@@ -86,7 +101,8 @@ int64_t ParquetWriter::buffered_bytes() const {
 }
 
 int64_t ParquetWriter::footer_memory_bytes() const {
-  return file_->num_row_groups() * std::ssize(layout_.parquet.leaves) * 2 * kKiB;
+  return file_->num_row_groups() *
+         (std::ssize(layout_.parquet.leaves) * 2 * kKiB + std::ssize(layout_.bloom_leaves) * 256 * kKiB);
 }
 
 iceberg::DataFile ParquetWriter::close() {

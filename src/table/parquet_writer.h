@@ -24,6 +24,8 @@ struct FileLayout {
   ParquetSchema parquet;
   WriteSettings settings;
   std::vector<MetricsMode> metrics;  // for each leaf
+  std::vector<int> bloom_leaves;     // those that get a Bloom filter
+  iceberg::Properties footer_notes;
 };
 
 /// The layout of a table's data files of `schema`, with row groups that fit in half of `memory_bytes`.
@@ -50,7 +52,7 @@ class ParquetWriter {
   int64_t written_bytes() const;
   /// The open row group. Its last pages are not compressed yet, so it will take less in the file.
   int64_t buffered_bytes() const;
-  /// About what the descriptions of the ended row groups take in memory.
+  /// About what the descriptions and Bloom filters of the ended row groups take in memory.
   int64_t footer_memory_bytes() const;
 
   /// The file's path, counts and statistics. It must have a row.

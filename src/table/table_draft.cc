@@ -210,6 +210,23 @@ void TableDraft::remove_file(std::string path) {
   require_rows_unchanged();
 }
 
+void TableDraft::replace_file(std::string path, std::vector<iceberg::DataFile> files) {
+  for (iceberg::DataFile& file : files) {
+    changes_.files.successors[path].push_back(changes_.files.added.size());
+    changes_.files.added.push_back(std::move(file));
+  }
+  remove_file(std::move(path));
+}
+
+void TableDraft::note_deletes_from(std::string path) { changes_.files.deleted_from.insert(std::move(path)); }
+
+void TableDraft::drop_dangling_vector(std::string data_path) {
+  changes_.files.dangling_vectors.insert(std::move(data_path));
+  require_rows_unchanged();
+}
+
+void TableDraft::rewrite_manifests() { changes_.files.rewrites_manifests = true; }
+
 void TableDraft::remove_all_files() {
   changes_.files.remove_all = true;
   require_rows_unchanged();
@@ -248,8 +265,8 @@ std::optional<TableDraft> TableDraft::as_held() const {
 bool TableDraft::makes_snapshot() const {
   const iceberg::FileChanges& files = changes_.files;
   const iceberg::Snapshot* parent = parent_on(*metadata_, changes_.branch);
-  return !files.added.empty() || !files.removed.empty() ||
-         ((files.remove_all || changes_.upgrades) && parent != nullptr) ||
+  return !files.added.empty() || !files.removed.empty() || !files.dangling_vectors.empty() ||
+         ((files.remove_all || files.rewrites_manifests || changes_.upgrades) && parent != nullptr) ||
          (changes_.progress && *changes_.progress != progress_at(*metadata_, parent));
 }
 

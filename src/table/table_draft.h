@@ -40,6 +40,7 @@ struct DraftChanges {
   iceberg::FileChanges files;
   std::optional<Progress> progress;
   bool depends_on_rows = false;
+  bool keeps_data_on_conflict = false;
   bool restores_schema = false;  // a new one is for this snapshot alone
 };
 
@@ -80,7 +81,14 @@ class TableDraft {
   /// The commit owns these files from now on, and removes them if it is refused.
   void add_files(std::vector<iceberg::DataFile> files);
   void remove_file(std::string path);
+  /// The new files, of the same spec, take the removed one's place in the order and its data sequence number.
+  void replace_file(std::string path, std::vector<iceberg::DataFile> files);
+  /// Names a data file that added deletes are for. Once all are named, a compaction of other files is no conflict.
+  void note_deletes_from(std::string path);
+  void drop_dangling_vector(std::string data_path);
   void remove_all_files();
+  /// Makes a snapshot in as few manifests as fit, with no entry for a file that an earlier snapshot removed.
+  void rewrite_manifests();
   /// Says that the added files hold just the rows of the removed ones.
   void mark_as_rewrite();
   void set_progress(Progress progress);
@@ -89,6 +97,8 @@ class TableDraft {
 
   /// Fails the commit if the rows have changed since the base. Removing files and adding deletes do so by themselves.
   void require_rows_unchanged();
+  /// After a conflict the added data files are the caller's again, for another draft.
+  void keep_data_on_conflict() { changes_.keeps_data_on_conflict = true; }
 
   /// This draft's snapshot alone, as the one snapshot of the branch `held` after `main`. Readers of `main` see no
   /// change, even to the schema. Nothing if it makes no snapshot, if `held` has the same already, or if its files need

@@ -167,7 +167,8 @@ std::optional<iceberg::DataFile> transplant_file(io::Storage& storage, IdSource&
                                                  const iceberg::TableMetadata& target) {
   const WriteSettings settings = write_settings_of(target);
   const bool columns_match = std::ranges::all_of(target.schema().fields, [&](const iceberg::Field& field) {
-    return !field.type.is_nested() && source.schema().find(field.name) != nullptr;
+    return !field.type.is_nested() && source.schema().find(field.name) != nullptr &&
+           !wants_bloom_filter(target.properties, field.name);
   });
   const bool would_lose_lineage = target.format_version >= 3 && source.uuid == target.uuid;
   if (!columns_match || would_lose_lineage || !target.spec().fields.empty() || !target.sort_order().fields.empty() ||

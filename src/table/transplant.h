@@ -11,7 +11,8 @@ namespace tarn::table {
 
 /// Makes a file of `target` with all the rows of a file of `source`, matching columns by name. A column that both store
 /// alike is copied as its compressed bytes, several times faster than rows are written; the others are encoded anew.
-/// Gives nothing, and writes nothing, if `target` is partitioned, sorted or nested, or wants smaller files.
+/// Gives nothing, and writes nothing, if `target` is partitioned, sorted or nested, or wants Bloom filters or
+/// smaller files.
 /// In v3 every row of the copy is a new row, with a new id: it is not for a file that updates rows of `target`, and a
 /// file of `target` itself gives nothing.
 std::optional<iceberg::DataFile> transplant_file(io::Storage& storage, IdSource& ids,

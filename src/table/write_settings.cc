@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "iceberg/properties.h"
 #include "table/arrow_types.h"
 
 namespace tarn::table {
@@ -89,6 +90,10 @@ WriteSettings write_settings_of(const iceberg::TableMetadata& metadata) {
       .row_group_size_bytes = size_setting(setting("write.parquet.row-group-size-bytes"), 128 * kMiB),
       .target_file_size_bytes = size_setting(setting("write.target-file-size-bytes"), 256 * kMiB),
   };
+}
+
+bool wants_bloom_filter(const iceberg::Properties& properties, std::string_view column) {
+  return iceberg::flag_property(properties, std::format("{}{}", kBloomFilterPrefix, column), false);
 }
 
 MetricsMode metrics_mode_of(const iceberg::Properties& properties, const std::string& column) {

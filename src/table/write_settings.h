@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 
 #include "iceberg/table_metadata.h"
 
@@ -25,6 +26,9 @@ struct WriteSettings {
 };
 
 WriteSettings write_settings_of(const iceberg::TableMetadata& metadata);
+
+/// `column` has dots, as table properties spell a nested field.
+bool wants_bloom_filter(const iceberg::Properties& properties, std::string_view column);
 
 /// How much of a column's statistics goes into manifests.
 struct MetricsMode {

@@ -1,0 +1,204 @@
+#include "maintain/group_rewrite.h"
+
+#include <arrow/record_batch.h>
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "iceberg/row_lineage.h"
+#include "maintain/external_sort.h"
+#include "maintain/group_reader.h"
+#include "maintain/z_order.h"
+#include "table/data_writer.h"
+#include "table/partitioner.h"
+
+namespace tarn::maintain {
+namespace {
+
+/// What the tasks of one group share.
+struct GroupJob {
+  const observe::RunContext& run;
+  const FileShape& shape;
+  const FileGroup& group;
+  Spill& origins;
+  table::WrittenFiles& written;
+  bool has_lineage = shape.metadata().format_version >= 3;
+  iceberg::TableMetadata target = shape.for_writing(
+      group.is_in_place ? group.files.front().file().spec_id : shape.metadata().default_spec_id, group.is_cold);
+  iceberg::Schema stored = has_lineage ? iceberg::with_lineage(target.schema()) : target.schema();
+  GroupReader reader{run.lake.storage, shape.metadata(), group};
+};
+
+/// Writes rows in the order they come, one partition at a time, so that its files' rows are the origins' order.
+class OrderedWriter {
+ public:
+  explicit OrderedWriter(const GroupJob& job) : job_(job), partitioner_(job.target.schema(), job.target.spec()) {}
+
+  /// `batch` has the stored columns, the ordinal, and maybe more.
+  void write(const table::Batch& batch) {
+    const size_t count = job_.stored.fields.size();
+    const table::Batch rows = arrow::RecordBatch::Make(
+        form_, batch->num_rows(), arrow::ArrayVector(batch->columns().begin(), batch->columns().begin() + count));
+    const auto grouping = partitioner_.group(*rows);
+    const auto key_of = [&](int64_t row) { return grouping.keys.size() == 1 ? 0 : grouping.key_of_row[row]; };
+    for (int64_t start = 0, end = 0; start < rows->num_rows(); start = end) {
+      while (end < rows->num_rows() && key_of(end) == key_of(start)) ++end;
+      turn_to(grouping.keys[key_of(start)]);
+      writer_->write(rows->Slice(start, end - start));
+    }
+    const auto* ordinals = batch->column_data(static_cast<int>(count))->GetValues<int64_t>(1);
+    result_.origins.add({ordinals, static_cast<size_t>(batch->num_rows())}, job_.origins);
+    job_.run.observer.advanced(batch->num_rows());
+  }
+
+  RewrittenFiles finish() && {
+    close();
+    result_.origins.flush(job_.origins);
+    return std::move(result_);
+  }
+
+ private:
+  void turn_to(const iceberg::PartitionValues& partition) {
+    const iceberg::PartitionLess less;
+    if (writer_ && !less(partition, partition_) && !less(partition_, partition)) return;
+    close();
+    partition_ = partition;
+    writer_.emplace(job_.run.lake.storage, job_.run.lake.ids, job_.target, job_.run.writer_memory_bytes(),
+                    job_.has_lineage ? table::Lineage::kStored : table::Lineage::kInherited);
+    writer_->set_footer_notes(job_.shape.footer_notes(job_.group.is_cold));
+  }
+
+  void close() {
+    if (!writer_) return;
+    for (iceberg::DataFile& file : job_.written.track(writer_->finish())) {
+      if (job_.group.is_in_place && job_.group.files.size() == 1) {
+        file.sort_order_id = job_.group.files.front().file().sort_order_id;
+      } else if (job_.shape.sort_order() != nullptr) {
+        file.sort_order_id = job_.shape.sort_order()->id;
+      }
+      result_.files.push_back(std::move(file));
+    }
+    writer_.reset();
+  }
+
+  const GroupJob& job_;
+  std::shared_ptr<arrow::Schema> form_ = table::to_arrow(job_.stored);
+  table::Partitioner partitioner_;
+  iceberg::PartitionValues partition_;
+  std::optional<table::DataWriter> writer_;
+  RewrittenFiles result_;
+};
+
+/// Each task ends with a file that is not full, so there are no more than the size calls for.
+int64_t writing_tasks(const GroupJob& job, const Executor& executor) {
+  const int64_t bytes = job.group.live_bytes();
+  const int64_t most = std::max<int64_t>(bytes / std::max(job.shape.target_bytes(), kSharedGroupBytes / 2),
+                                         bytes >= kSharedGroupBytes ? 2 : 1);
+  return std::min<int64_t>(most, executor.parallelism());
+}
+
+RewrittenGroup pack_group(const GroupJob& job, Executor& executor) {
+  const auto shares = job.reader.share(writing_tasks(job, executor));
+  const auto pack = [&](const std::vector<GroupSlice>& slices) {
+    OrderedWriter writer(job);
+    const auto write = [&](const table::Batch& batch) { writer.write(batch); };
+    if (shares.size() == 1) {
+      job.reader.read_ahead(slices, job.stored, executor, write);
+    } else {
+      job.reader.read(slices, job.stored, write);
+    }
+    return std::move(writer).finish();
+  };
+  if (shares.size() == 1) return {pack(shares.front())};
+  return executor.map(shares, pack);
+}
+
+/// Empty if the rows may stay as they are.
+iceberg::SortOrder order_of_rows(const GroupJob& job) {
+  iceberg::SortOrder order;
+  if (job.group.is_in_place) return order;
+  if (job.group.repartitions) {
+    for (const iceberg::PartitionField& field : job.target.spec().fields) {
+      if (field.transform.kind != iceberg::TransformKind::kVoid)
+        order.fields.push_back({field.source_id, field.transform});
+    }
+  }
+  if (job.shape.sort_order() != nullptr) order.fields.append_range(job.shape.sort_order()->fields);
+  if (!job.shape.z_order().empty()) order.fields.push_back({ZCurve::field().id, {iceberg::TransformKind::kIdentity}});
+  if (!order.fields.empty()) order.fields.push_back({ordinal_field().id, {iceberg::TransformKind::kIdentity}});
+  return order;
+}
+
+RewrittenGroup sort_group(const GroupJob& job, const iceberg::SortOrder& order, Executor& executor) {
+  iceberg::Schema schema = job.stored;
+  schema.fields.push_back(ordinal_field());
+  std::optional<ZCurve> curve;
+  if (!job.shape.z_order().empty()) {
+    int64_t rows = 0;
+    for (const GroupFile& file : job.group.files) rows += file.live_rows();
+    curve.emplace(job.reader, rows, job.stored, job.shape.z_order(), executor);
+    schema.fields.push_back(ZCurve::field());
+  }
+
+  ExternalSort sort(schema, order, job.run.writer_memory_bytes());
+  const auto shares = job.reader.share(executor.parallelism());
+  executor.run(shares.size(), [&](size_t task) {
+    ExternalSort::Writer runs(sort);
+    job.reader.read(shares[task], job.stored, [&](const table::Batch& batch) {
+      runs.add(curve
+                   ? table::unwrap(batch->AddColumn(batch->num_columns(), ZCurve::field().name, curve->places(*batch)))
+                   : batch);
+    });
+    runs.flush();
+  });
+
+  RewrittenGroup result(writing_tasks(job, executor));
+  const size_t ranges = sort.cut_ranges(std::ssize(result));
+  executor.run(result.size(), [&](size_t task) {
+    OrderedWriter writer(job);
+    for (size_t range = ranges * task / result.size(); range < ranges * (task + 1) / result.size(); ++range) {
+      sort.read_range(range, [&](const table::Batch& batch) { writer.write(batch); });
+    }
+    result[task] = std::move(writer).finish();
+  });
+  return result;
+}
+
+}  // namespace
+
+std::vector<iceberg::DataFile> files_of(const RewrittenGroup& output) {
+  std::vector<iceberg::DataFile> files;
+  for (const RewrittenFiles& task : output) files.append_range(task.files);
+  return files;
+}
+
+std::vector<RewrittenGroup> rewrite_groups(const observe::RunContext& run, const FileShape& shape,
+                                           std::span<const FileGroup> groups, Spill& origins,
+                                           table::WrittenFiles& written) {
+  std::vector<RewrittenGroup> results(groups.size());
+  const auto rewrite = [&](size_t index, Executor& executor) {
+    const GroupJob job{run, shape, groups[index], origins, written};
+    const iceberg::SortOrder order = order_of_rows(job);
+    results[index] = order.fields.empty() ? pack_group(job, executor) : sort_group(job, order, executor);
+  };
+
+  // A group that is well over one thread's share has them all, and the others have one each.
+  int64_t total_bytes = 0;
+  for (const FileGroup& group : groups) total_bytes += group.live_bytes();
+  std::vector<size_t> small;
+  for (size_t index = 0; index < groups.size(); ++index) {
+    if (groups[index].live_bytes() * run.executor.parallelism() * 2 > total_bytes * 3) {
+      rewrite(index, run.executor);
+    } else {
+      small.push_back(index);
+    }
+  }
+  run.executor.run(small.size(), [&](size_t task) {
+    ThreadExecutor alone(1);
+    rewrite(small[task], alone);
+  });
+  return results;
+}
+
+}  // namespace tarn::maintain
