@@ -15,6 +15,7 @@
 #include "pipeline/check_run.h"
 #include "pipeline/run.h"
 #include "project/check_files.h"
+#include "project/table_names.h"
 #include "quality/check_queries.h"
 
 namespace tarn::cli {
@@ -31,8 +32,8 @@ catalog::Table table_from_file(Workspace& workspace, const std::string& path) {
 
 std::vector<catalog::TableName> own_tables(const project::Project& project) {
   std::vector<catalog::TableName> tables;
-  for (const auto& config : project.tables) tables.emplace_back(std::string(project::kSilver), config.name);
-  for (const auto& config : project.models) tables.emplace_back(std::string(project::kGold), config.name);
+  for (const auto& config : project.tables) tables.push_back(project::silver_table(config.name));
+  for (const auto& config : project.models) tables.push_back(project::gold_table(config.name));
   return tables;
 }
 

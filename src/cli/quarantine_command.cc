@@ -9,6 +9,7 @@
 #include "cli/terminal.h"
 #include "ingest/intake.h"
 #include "ingest/replay.h"
+#include "project/table_names.h"
 
 namespace tarn::cli {
 namespace {
@@ -25,7 +26,7 @@ using RowVisitor = std::function<void(const ingest::RowOrigin&, const decode::Re
 int64_t visit_chosen(Workspace& workspace, const project::TableConfig& config, const QuarantineOptions& options,
                      int64_t limit, const RowVisitor& visit) {
   const table::Lake lake = workspace.lake();
-  const auto quarantine = lake.catalog.load({std::string(project::kQuarantine), config.name});
+  const auto quarantine = lake.catalog.load(project::quarantine_table(config.name));
   if (!quarantine) return 0;
   const iceberg::TableMetadata& metadata = *quarantine->metadata;
   std::optional<table::TableDraft> vault;
@@ -84,11 +85,11 @@ void list_for_people(Workspace& workspace, const project::TableConfig& config, c
 int repair(const GlobalOptions& global, const QuarantineOptions& options, ingest::QuarantineRepair::Action action) {
   Workspace workspace(global);
   const project::TableConfig& config = find_source_table(workspace.project(), options.table);
-  const catalog::TableName bronze{std::string(project::kBronze), config.name};
+  const catalog::TableName bronze = project::bronze_table(config.name);
   const ingest::QuarantineRepair chosen{action, filter_of(options), options.reason};
   observe::AuditEntry audit{
       action == ingest::QuarantineRepair::Action::kWaive ? "quarantine waive" : "quarantine replay",
-      std::format("{}.{}", project::kQuarantine, config.name)};
+      project::quarantine_table(config.name).full()};
   if (options.file) audit.details["file"] = *options.file;
   if (options.run_id) audit.details["run"] = *options.run_id;
   if (options.column) audit.details["column"] = *options.column;

@@ -9,6 +9,7 @@
 #include "pipeline/rebuild.h"
 #include "pipeline/retract.h"
 #include "pipeline/rollback.h"
+#include "project/table_names.h"
 
 namespace tarn::cli {
 namespace {
@@ -56,7 +57,7 @@ int retract_command(const GlobalOptions& global, const RetractOptions& options) 
   }
   Workspace workspace(global);
   const project::TableConfig& config = find_source_table(workspace.project(), options.table);
-  const catalog::TableName bronze{std::string(project::kBronze), config.name};
+  const catalog::TableName bronze = project::bronze_table(config.name);
   const pipeline::Retraction retraction{options.run_id, options.file};
   const auto body = [&](const auto& run, const auto& /*gate*/) { return pipeline::retract(run, config, retraction); };
   pipeline::Repair repair{.audit = {.action = "retract", .table = bronze.full()},

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "project/table_names.h"
 
 namespace tarn::cli {
 namespace {
@@ -35,8 +36,8 @@ catalog::Table find_table(Workspace& workspace, const std::string& name) {
 
 catalog::TableName find_gated_table(const project::Project& project, const std::string& name) {
   std::vector<catalog::TableName> tables;
-  for (const auto& config : project.tables) tables.emplace_back(std::string(project::kSilver), config.name);
-  for (const auto& config : project.models) tables.emplace_back(std::string(project::kGold), config.name);
+  for (const auto& config : project.tables) tables.push_back(project::silver_table(config.name));
+  for (const auto& config : project.models) tables.push_back(project::gold_table(config.name));
   std::vector<std::string> known;
   for (const catalog::TableName& table : tables) {
     known.push_back(name.contains('.') ? table.full() : table.name);

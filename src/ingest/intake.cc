@@ -13,6 +13,7 @@
 #include "ingest/ordering.h"
 #include "project/added_columns.h"
 #include "project/columns.h"
+#include "project/table_names.h"
 
 namespace tarn::ingest {
 namespace {
@@ -76,10 +77,10 @@ bool has_encrypted_rows(const iceberg::TableMetadata& quarantine) {
 Intake::Intake(const observe::RunContext& run, const project::TableConfig& config)
     : run_(run),
       config_(config),
-      name_{std::string(project::kBronze), config.name},
+      name_(project::bronze_table(config.name)),
       base_(run.lake.catalog.load(name_)),
       progress_(base_ ? table::progress_of(*base_->metadata) : table::Progress()),
-      quarantine_(run.draft({std::string(project::kQuarantine), config.name}, quarantine_definition())),
+      quarantine_(run.draft(project::quarantine_table(config.name), quarantine_definition())),
       report_{.table = name_.full()} {
   if (base_) govern::check_stored_pii(config, *base_->metadata);
   check_ordering(config, progress_);

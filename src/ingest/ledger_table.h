@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "observe/run_context.h"
+#include "project/table_names.h"
 #include "source/file_ledger.h"
 
 namespace tarn::ingest {
@@ -15,7 +16,7 @@ constexpr std::string_view kBatchesProgress = "batches";
 /// ahead of it, but never behind.
 struct LedgerTable {
   LedgerTable(const observe::RunContext& run, const project::TableConfig& config, const table::Progress& bronze)
-      : draft(run.draft({std::string(project::kState), config.name + "_files"}, source::FileLedger::definition())),
+      : draft(run.draft(project::ledger_table(config.name), source::FileLedger::definition())),
         ledger(run.lake, draft, table::progress_count(bronze, kBatchesProgress)) {}
 
   table::TableDraft draft;

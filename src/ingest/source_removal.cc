@@ -3,6 +3,7 @@
 #include <format>
 
 #include "ingest/ledger_table.h"
+#include "project/table_names.h"
 #include "source/landing.h"
 
 namespace tarn::ingest {
@@ -10,7 +11,7 @@ namespace tarn::ingest {
 int64_t remove_ingested_files(const observe::RunContext& run, const project::TableConfig& config) {
   io::Storage& storage = run.lake.storage;
   const auto files = source::list_landed_files(storage, run.project.root, config.source.path);
-  const auto bronze = run.lake.catalog.load({std::string(project::kBronze), config.name});
+  const auto bronze = run.lake.catalog.load(project::bronze_table(config.name));
   if (files.empty() || !bronze) return 0;
   const LedgerTable committed(run, config, table::progress_of(*bronze->metadata));
 

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "decode/layer_schema.h"
 #include "merge/silver_definition.h"
+#include "project/table_names.h"
 
 namespace tarn::merge {
 namespace {
@@ -22,11 +23,11 @@ std::string stored_track(const iceberg::TableMetadata& history) {
 }  // namespace
 
 LoadedTables::LoadedTables(catalog::Catalog& catalog, const project::TableConfig& config)
-    : silver_name{std::string(project::kSilver), config.name},
-      history_name{std::string(project::kSilver), config.name + "_history"},
+    : silver_name(project::silver_table(config.name)),
+      history_name(project::history_table(config.name)),
       silver(catalog.load(silver_name)),
       history(config.merges_by_key() ? catalog.load(history_name) : std::nullopt),
-      bronze(catalog.load({std::string(project::kBronze), config.name})) {}
+      bronze(catalog.load(project::bronze_table(config.name))) {}
 
 SilverDrafts::SilverDrafts(const observe::RunContext& run, const project::TableConfig& config,
                            const LoadedTables& loaded, const Watermark& merged,
@@ -73,7 +74,7 @@ void SilverDrafts::draft_silver(const std::set<std::string>& unchanged_columns, 
 
 void SilverDrafts::draft_tombstones() {
   table::TableDefinition definition = tombstone_definition(config_, silver().metadata().schema());
-  drafts_.push_back(run_.draft({std::string(project::kState), config_.name + "_tombstones"}, definition));
+  drafts_.push_back(run_.draft(project::tombstones_table(config_.name), definition));
   // No file sets this table's version, so another engine's upgrade of it stands.
   definition.format_version = std::max(definition.format_version, tombstones().metadata().format_version);
   if (merged_.is_at_start()) {  // any that there are belong to an earlier silver

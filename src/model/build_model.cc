@@ -29,7 +29,9 @@ class ModelBuild {
   observe::StepReport run() && {
     // Before the inputs, so that a build from newer inputs that lands meanwhile is a conflict, and is not overwritten.
     existing_ = run_.lake.catalog.load(model_.table());
-    if (!load_inputs()) return std::move(report_);
+    auto inputs = load_inputs(run_.lake.catalog, model_, report_);
+    if (!inputs) return std::move(report_);
+    inputs_ = std::move(*inputs);
     progress_ = {{kFingerprintKey, fingerprint(model_, inputs_)}};
     if (is_incremental()) progress_.merge(incremental_progress(model_, inputs_));
     if (!model_.unseen_inputs.empty()) {
@@ -45,18 +47,6 @@ class ModelBuild {
   }
 
  private:
-  bool load_inputs() {
-    for (const catalog::TableName& name : model_.inputs) {
-      std::optional<catalog::Table> input = run_.lake.catalog.load(name);
-      if (!input || table::has_only_held_data(*input->metadata)) {
-        skip(std::format("{} does not exist yet", name.full()));
-        return false;
-      }
-      inputs_.push_back(std::move(*input));
-    }
-    return true;
-  }
-
   void update_properties() {
     table::TableDraft draft(*existing_);
     declare_model_properties(model_.config->settings, draft);
@@ -141,11 +131,6 @@ class ModelBuild {
     std::vector<table::TableDraft> drafts;
     drafts.push_back(std::move(draft));
     return table::commit(run_.lake, std::move(drafts), gate).has_value();
-  }
-
-  void skip(std::string why) {
-    report_.status = observe::StepStatus::kSkipped;
-    report_.notes.push_back(std::move(why));
   }
 
   const observe::RunContext& run_;

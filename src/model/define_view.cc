@@ -29,7 +29,9 @@ class ViewDefinition {
         report_{.table = model.table().full()} {}
 
   observe::StepReport run(const std::function<void(const iceberg::Schema&)>& review) && {
-    if (!load_inputs()) return std::move(report_);
+    auto inputs = load_inputs(run_.lake.catalog, model_, report_);
+    if (!inputs) return std::move(report_);
+    inputs_ = std::move(*inputs);
     iceberg::ViewMetadata next = base_ ? *base_->metadata : new_view();
     declare(next.properties);
     const bool is_current = base_ && model_.unseen_inputs.empty() &&
@@ -45,19 +47,6 @@ class ViewDefinition {
   }
 
  private:
-  bool load_inputs() {
-    for (const catalog::TableName& name : model_.inputs) {
-      std::optional<catalog::Table> input = run_.lake.catalog.load(name);
-      if (!input || table::has_only_held_data(*input->metadata)) {
-        report_.status = observe::StepStatus::kSkipped;
-        report_.notes.push_back(std::format("{} does not exist yet", name.full()));
-        return false;
-      }
-      inputs_.push_back(std::move(*input));
-    }
-    return true;
-  }
-
   /// Its folder is not the table's, whose upkeep would take the view's files for orphans.
   iceberg::ViewMetadata new_view() const {
     return {.uuid = run_.lake.ids.uuid(),

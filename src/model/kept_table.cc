@@ -5,13 +5,10 @@
 #include <vector>
 
 #include "model/view_commit.h"
+#include "project/table_names.h"
 
 namespace tarn::model {
 namespace {
-
-catalog::TableName kept_name(const catalog::TableName& name) {
-  return {std::string(project::kState), name.name + "_as_table"};
-}
 
 /// A catalog in which one kept table answers to the name that it will have.
 class KeptTableCatalog final : public catalog::Catalog {
@@ -40,7 +37,7 @@ class KeptTableCatalog final : public catalog::Catalog {
 
  private:
   catalog::TableName stored_name(const catalog::TableName& name) const {
-    return name == name_ ? kept_name(name) : name;
+    return name == name_ ? project::kept_table(name.name) : name;
   }
 
   catalog::Catalog& real_;
@@ -50,7 +47,7 @@ class KeptTableCatalog final : public catalog::Catalog {
 void replace_view(const table::Lake& lake, const catalog::TableName& name) {
   table::replan_on_conflict(lake, [&] {
     const auto view = lake.catalog.load_view(name);
-    const auto kept = lake.catalog.load(kept_name(name));
+    const auto kept = lake.catalog.load(project::kept_table(name.name));
     if (view && kept) commit_view(lake, name, view, std::nullopt, catalog::TableRename{*kept, name});
   });
 }
@@ -60,15 +57,16 @@ void replace_view(const table::Lake& lake, const catalog::TableName& name) {
 std::optional<catalog::TableRename> keep_table_aside(catalog::Catalog& catalog, const catalog::TableName& name) {
   auto table = catalog.load(name);
   if (!table) return std::nullopt;
-  catalog::TableName kept = kept_name(name);
+  catalog::TableName kept = project::kept_table(name.name);
   // Runs that overlapped while it last became a table may have left one.
-  for (int number = 2; catalog.load(kept); ++number) kept.name = std::format("{}_{}", kept_name(name).name, number);
+  for (int number = 2; catalog.load(kept); ++number)
+    kept.name = std::format("{}_{}", project::kept_table(name.name).name, number);
   return catalog::TableRename{std::move(*table), std::move(kept)};
 }
 
 std::optional<catalog::Table> load_own_or_kept(catalog::Catalog& catalog, const catalog::TableName& name) {
   if (auto own = catalog.load(name)) return own;
-  return catalog.load_view(name) ? catalog.load(kept_name(name)) : std::nullopt;
+  return catalog.load_view(name) ? catalog.load(project::kept_table(name.name)) : std::nullopt;
 }
 
 observe::StepReport build_in_place_of_view(

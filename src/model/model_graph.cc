@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "project/table_names.h"
 #include "sql/query_inputs.h"
 
 namespace tarn::model {
@@ -19,13 +20,13 @@ std::vector<TableName> known_tables(const project::Project& project, catalog::Ca
   std::vector<TableName> tables;
   tables.reserve(project.models.size());
   for (const project::ModelConfig& model : project.models) {
-    tables.push_back({std::string(project::kGold), model.name});
+    tables.push_back(project::gold_table(model.name));
   }
   for (const std::string_view space : {project::kSilver, project::kBronze, project::kQuarantine}) {
     for (const project::TableConfig& table : project.tables) tables.push_back({std::string(space), table.name});
   }
   for (const project::TableConfig& table : project.tables) {
-    if (table.history) tables.push_back({std::string(project::kSilver), table.name + "_history"});
+    if (table.history) tables.push_back(project::history_table(table.name));
   }
   tables.push_back({std::string(project::kOps), "runs"});
   tables.append_range(catalog.list_tables());

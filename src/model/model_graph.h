@@ -5,6 +5,7 @@
 
 #include "catalog/catalog.h"
 #include "project/project.h"
+#include "project/table_names.h"
 
 namespace tarn::model {
 
@@ -16,7 +17,7 @@ struct Model {
   std::vector<std::string> unseen_inputs;            // files and table functions, whose changes cannot be seen
   std::vector<catalog::View> views;                  // only from through_views()
 
-  catalog::TableName table() const { return {std::string(project::kGold), config->name}; }
+  catalog::TableName table() const { return project::gold_table(config->name); }
 };
 
 /// The project's models, each after the ones it reads. Throws kProject, naming the file, for SQL that is not one

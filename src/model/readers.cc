@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "model/model_graph.h"
+#include "project/table_names.h"
 
 namespace tarn::model {
 namespace {
@@ -20,7 +21,7 @@ std::string describe_reader(std::string reader, std::string_view owner, std::str
 
 std::vector<std::string> describe_readers(const observe::RunContext& run, const catalog::TableName& table) {
   std::set<std::string> affected = {lower_case(table.full())};
-  if (table.space == project::kSilver) affected.insert(lower_case(table.full()) + "_history");
+  if (table.space == project::kSilver) affected.insert(lower_case(project::history_table(table.name).full()));
   const auto is_affected = [&](const std::string& name) { return affected.contains(lower_case(name)); };
 
   std::vector<std::string> lines;

@@ -1,6 +1,7 @@
 #include "model/view_inputs.h"
 
 #include <algorithm>
+#include <format>
 #include <utility>
 
 #include "base/error.h"
@@ -8,6 +9,7 @@
 #include "iceberg/view_metadata.h"
 #include "sql/query_inputs.h"
 #include "sql/view_query.h"
+#include "table/table_draft.h"
 
 namespace tarn::model {
 namespace {
@@ -67,5 +69,20 @@ class ViewExpander {
 }  // namespace
 
 Model through_views(catalog::Catalog& catalog, Model model) { return ViewExpander(catalog, std::move(model)).expand(); }
+
+std::optional<std::vector<catalog::Table>> load_inputs(catalog::Catalog& catalog, const Model& model,
+                                                       observe::StepReport& report) {
+  std::vector<catalog::Table> inputs;
+  for (const catalog::TableName& name : model.inputs) {
+    std::optional<catalog::Table> input = catalog.load(name);
+    if (!input || table::has_only_held_data(*input->metadata)) {
+      report.status = observe::StepStatus::kSkipped;
+      report.notes.push_back(std::format("{} does not exist yet", name.full()));
+      return std::nullopt;
+    }
+    inputs.push_back(std::move(*input));
+  }
+  return inputs;
+}
 
 }  // namespace tarn::model

@@ -7,6 +7,7 @@
 #include "project/added_columns.h"
 #include "project/pii_rules.h"
 #include "project/project.h"
+#include "project/table_names.h"
 
 namespace tarn::observe {
 namespace {
@@ -82,16 +83,14 @@ std::vector<sql::ColumnInput> merge_inputs(const project::TableConfig& config, c
 }  // namespace
 
 std::vector<catalog::TableName> layers_of(const project::TableConfig& config) {
-  std::vector<catalog::TableName> layers;
-  for (const std::string_view space : {project::kBronze, project::kQuarantine, project::kSilver}) {
-    layers.emplace_back(std::string(space), config.name);
-  }
-  if (config.history) layers.emplace_back(std::string(project::kSilver), config.name + "_history");
+  std::vector layers{project::bronze_table(config.name), project::quarantine_table(config.name),
+                     project::silver_table(config.name)};
+  if (config.history) layers.push_back(project::history_table(config.name));
   return layers;
 }
 
 catalog::TableName layer_input(const project::TableConfig& config, const catalog::TableName& layer) {
-  if (layer.space == project::kSilver) return {std::string(project::kBronze), config.name};
+  if (layer.space == project::kSilver) return project::bronze_table(config.name);
   return {"", config.source.path_for_messages};
 }
 

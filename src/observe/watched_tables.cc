@@ -1,12 +1,11 @@
 #include "observe/watched_tables.h"
 
-#include <format>
+#include "project/table_names.h"
 
 namespace tarn::observe {
 
 WatchedTables watched_tables(const project::Project& project) {
   WatchedTables tables;
-  const auto named = [](std::string_view space, const std::string& name) { return std::format("{}.{}", space, name); };
   const auto watch = [&](const std::string& name, const project::TableSettings& settings, const std::string& step) {
     const auto property = [&](std::string_view key) {
       const auto found = settings.properties.find(key);
@@ -15,16 +14,16 @@ WatchedTables watched_tables(const project::Project& project) {
     tables[name] = {.owner = property("owner"), .runbook = property("tarn.runbook"), .written_by = step};
   };
   for (const project::TableConfig& config : project.tables) {
-    const std::string bronze = named(project::kBronze, config.name);
-    const std::string silver = named(project::kSilver, config.name);
+    const std::string bronze = project::bronze_table(config.name).full();
+    const std::string silver = project::silver_table(config.name).full();
     watch(bronze, config.settings, bronze);
-    watch(named(project::kQuarantine, config.name), config.settings, bronze);
+    watch(project::quarantine_table(config.name).full(), config.settings, bronze);
     watch(silver, config.settings, silver);
-    if (config.history) watch(silver + "_history", config.settings, silver);
+    if (config.history) watch(project::history_table(config.name).full(), config.settings, silver);
     tables[silver].slo = config.settings.slo;
   }
   for (const project::ModelConfig& model : project.models) {
-    const std::string gold = named(project::kGold, model.name);
+    const std::string gold = project::gold_table(model.name).full();
     watch(gold, model.settings, gold);
     tables[gold].slo = model.settings.slo;
   }

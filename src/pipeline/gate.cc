@@ -8,6 +8,7 @@
 #include "model/kept_table.h"
 #include "pipeline/rebuild.h"
 #include "pipeline/view_step.h"
+#include "project/table_names.h"
 #include "quality/checks.h"
 #include "quality/rejected_rows.h"
 
@@ -41,29 +42,22 @@ merge::Watermark watermark_of(const std::optional<catalog::Table>& silver) {
   return merge::Watermark::from(silver ? table::progress_of(*silver->metadata) : table::Progress());
 }
 
-bool shows_retracted_rows(catalog::Catalog& catalog, const catalog::TableName& silver) {
-  const auto bronze = catalog.load({std::string(project::kBronze), silver.name});
-  return bronze && watermark_of(catalog.load(silver)).has_retracted_events(*bronze->metadata);
-}
-
 /// A retraction is for good, so this names an input only if the rows at fault can have come from nowhere else.
-std::optional<std::string> retract_command(const observe::RunContext& run, const project::TableConfig& config,
+std::optional<std::string> retract_command(const std::optional<catalog::Table>& silver, const catalog::Table& bronze,
                                            std::span<const observe::CheckResult> checks) {
-  const auto silver = run.lake.catalog.load({std::string(project::kSilver), config.name});
-  const auto bronze = run.lake.catalog.load({std::string(project::kBronze), config.name});
-  if (!bronze || std::ranges::none_of(checks, is_failure_that_holds)) return std::nullopt;
+  if (std::ranges::none_of(checks, is_failure_that_holds)) return std::nullopt;
   const merge::Watermark merged = watermark_of(silver);
-  const auto runs = runs_after(*bronze->metadata, merged);
+  const merge::Watermark ingested = merged.advanced_to(*bronze.metadata);
+  const auto runs = runs_after(*bronze.metadata, merged);
   if (runs.empty()) return std::nullopt;
 
   const bool blames_rows = std::ranges::any_of(
       checks, [](const auto& check) { return is_failure_that_holds(check) && !check.samples.rows.empty(); });
   const bool takes_old_rows_again =
-      !merged.is_at_start() &&
-      (holds_a_rebuild(*silver) || merged.advanced_to(*bronze->metadata).generation != merged.generation);
-  const bool is_certain = blames_rows && !takes_old_rows_again && runs.size() == 1 &&
-                          merged.advanced_to(*bronze->metadata).reads == merged.reads + 1;
-  return std::format("tarn retract {} {}", config.name, is_certain ? "--run " + *runs.begin() : "--file FILE");
+      !merged.is_at_start() && (holds_a_rebuild(*silver) || ingested.generation != merged.generation);
+  const bool is_certain =
+      blames_rows && !takes_old_rows_again && runs.size() == 1 && ingested.reads == merged.reads + 1;
+  return std::format("tarn retract {} {}", bronze.name.name, is_certain ? "--run " + *runs.begin() : "--file FILE");
 }
 
 }  // namespace
@@ -111,16 +105,18 @@ void StepGate::explain_hold(observe::StepReport& report) const {
   if (std::ranges::any_of(*results_, is_too_many_rejects)) {
     report.next_commands.push_back(std::format("tarn quarantine list {}", step_.table.name));
   }
-  if (const auto table = model::load_own_or_kept(run_.lake.catalog, step_.table); has_held_branch(table)) {
+  const auto table = model::load_own_or_kept(run_.lake.catalog, step_.table);
+  if (has_held_branch(table)) {
     report.notes.push_back(
         std::format("the result is on the branch `{}`, where no reader of `main` sees it", table::kHeldBranch));
     report.next_commands.push_back(std::format("tarn diff {}", table->name.full()));
   }
-  if (step_.config != nullptr && shows_retracted_rows(run_.lake.catalog, step_.table)) {
-    report.notes.emplace_back("readers still have the retracted rows, until this hold ends");
-  }
-  if (auto command = step_.config != nullptr ? retract_command(run_, *step_.config, *results_) : std::nullopt) {
-    report.next_commands.push_back(std::move(*command));
+  if (const auto bronze =
+          step_.config != nullptr ? run_.lake.catalog.load(project::bronze_table(step_.config->name)) : std::nullopt) {
+    if (watermark_of(table).has_retracted_events(*bronze->metadata)) {
+      report.notes.emplace_back("readers still have the retracted rows, until this hold ends");
+    }
+    if (auto command = retract_command(table, *bronze, *results_)) report.next_commands.push_back(std::move(*command));
   }
   report.next_commands.push_back(std::format("tarn publish {} --reason WHY", name));
 }

@@ -10,6 +10,7 @@
 #include "observe/file_health.h"
 #include "observe/slo.h"
 #include "pipeline/pause.h"
+#include "project/table_names.h"
 
 namespace tarn::pipeline {
 namespace {
@@ -173,9 +174,8 @@ double HealthUpdate::completeness_of(const project::TableConfig& config, bool ha
 }
 
 void HealthUpdate::note_files(Health& health, const Step& step) const {
-  const catalog::TableName beside = step.table.space == project::kBronze
-                                        ? catalog::TableName{std::string(project::kQuarantine), step.table.name}
-                                        : catalog::TableName{step.table.space, step.table.name + "_history"};
+  const catalog::TableName beside = step.table.space == project::kBronze ? project::quarantine_table(step.table.name)
+                                                                         : project::history_table(step.table.name);
   for (const catalog::TableName& name : {step.table, beside}) {
     const auto declared = watched_.find(name.full());
     if (declared == watched_.end() || declared->second.written_by != step.table.full()) continue;

@@ -14,6 +14,7 @@
 #include "merge/row_search.h"
 #include "merge/watermark.h"
 #include "project/added_columns.h"
+#include "project/table_names.h"
 
 namespace tarn::pipeline {
 namespace {
@@ -99,8 +100,8 @@ class RetractedRows {
 /// What a retraction names in a table as it is now.
 struct RetractionPlan {
   RetractionPlan(const observe::RunContext& run, const project::TableConfig& config, const Retraction& retraction) {
-    const auto stored_bronze = run.lake.catalog.load({std::string(project::kBronze), config.name});
-    const auto stored_quarantine = run.lake.catalog.load({std::string(project::kQuarantine), config.name});
+    const auto stored_bronze = run.lake.catalog.load(project::bronze_table(config.name));
+    const auto stored_quarantine = run.lake.catalog.load(project::quarantine_table(config.name));
     if (stored_bronze) add(bronze.emplace(run, *stored_bronze, retraction));
     if (stored_quarantine) add(quarantine.emplace(run, *stored_quarantine, retraction));
     if (origins.files.empty()) {
@@ -148,7 +149,7 @@ observe::StepReport attempt_retraction(const observe::RunContext& run, const pro
   if (rejected > 0) drafts.push_back(plan.quarantine->remove(written));
   written.release();
   table::commit(run.lake, std::move(drafts));
-  return {.table = std::format("{}.{}", project::kBronze, config.name),
+  return {.table = project::bronze_table(config.name).full(),
           .status = observe::StepStatus::kDone,
           .rows_deleted = accepted,
           .notes = {std::format("retracted {} and {} of {}", format_count(accepted, "event"),

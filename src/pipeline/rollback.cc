@@ -7,6 +7,7 @@
 #include "base/calendar.h"
 #include "merge/watermark.h"
 #include "pipeline/pause.h"
+#include "project/table_names.h"
 #include "sql/table_version.h"
 
 namespace tarn::pipeline {
@@ -52,8 +53,8 @@ class RollbackPlan {
     set_paused(draft, rollback.reason.empty() ? "rolled back" : "rolled back: " + rollback.reason);
     if (table_.name.space != project::kSilver) return;
     refuse_retracted_rows();
-    if (const auto tombstones = load(project::kState, "_tombstones")) take_back_tombstones(*tombstones);
-    if (const auto history = load(project::kSilver, "_history")) take_back_history(*history);
+    if (const auto tombstones = load(project::tombstones_table)) take_back_tombstones(*tombstones);
+    if (const auto history = load(project::history_table)) take_back_history(*history);
   }
 
   observe::StepReport commit() && {
@@ -68,8 +69,8 @@ class RollbackPlan {
   }
 
  private:
-  std::optional<catalog::Table> load(std::string_view space, std::string_view suffix) const {
-    return run_.lake.catalog.load({std::string(space), std::format("{}{}", table_.name.name, suffix)});
+  std::optional<catalog::Table> load(catalog::TableName (*companion)(std::string_view)) const {
+    return run_.lake.catalog.load(companion(table_.name.name));
   }
 
   merge::Watermark watermark() const { return merge::Watermark::from(table::progress_at(*table_.metadata, target_)); }
@@ -95,7 +96,7 @@ class RollbackPlan {
   }
 
   void refuse_retracted_rows() const {
-    const auto bronze = load(project::kBronze, "");
+    const auto bronze = load(project::bronze_table);
     if (!bronze) return;
     const merge::Watermark then = watermark();
     const merge::Watermark now = then.advanced_to(*bronze->metadata);

@@ -9,29 +9,22 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "pipeline/step_order.h"
+#include "project/table_names.h"
 
 namespace tarn::pipeline {
 namespace {
 
 using TableSet = std::set<catalog::TableName>;
 
-catalog::TableName step_that_writes(const project::Project& project, const catalog::TableName& table) {
-  if (table.space == project::kQuarantine) return {std::string(project::kBronze), table.name};
-  for (const project::TableConfig& config : project.tables) {
-    if (table.space == project::kSilver && table.name == config.name + "_history") return {table.space, config.name};
-  }
-  return table;
-}
-
 std::vector<Step> all_steps(const project::Project& project, const std::vector<model::Model>& models) {
   std::vector<Step> steps;
   for (const project::TableConfig& config : project.tables) {
-    const catalog::TableName bronze{std::string(project::kBronze), config.name};
+    const catalog::TableName bronze = project::bronze_table(config.name);
     steps.push_back({.table = bronze, .config = &config});
-    steps.push_back({.table = {std::string(project::kSilver), config.name}, .inputs = {bronze}, .config = &config});
+    steps.push_back({.table = project::silver_table(config.name), .inputs = {bronze}, .config = &config});
   }
   for (const model::Model& model : models) {
-    Step& step = steps.emplace_back(Step{{std::string(project::kGold), model.config->name}, model.inputs});
+    Step& step = steps.emplace_back(Step{project::gold_table(model.config->name), model.inputs});
     step.model = &model;
     for (catalog::TableName& input : step.inputs) input = step_that_writes(project, input);
   }

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "base/text.h"
+#include "project/table_names.h"
 #include "quality/checks.h"
 
 namespace tarn::pipeline {
@@ -13,12 +14,7 @@ namespace {
 class StepGraph {
  public:
   explicit StepGraph(const std::vector<Step>& steps) : earlier_(steps.size()) {
-    for (size_t index = 0; index < steps.size(); ++index) {
-      const Step& step = steps[index];
-      writers_[lower_case(step.table.full())] = index;
-      if (step.config != nullptr && step.config->history)
-        writers_.emplace(lower_case(step.table.full()) + "_history", index);
-    }
+    for (size_t index = 0; index < steps.size(); ++index) writers_[lower_case(steps[index].table.full())] = index;
     for (size_t index = 0; index < steps.size(); ++index) {
       for (const catalog::TableName& input : steps[index].inputs) {
         if (const auto writer = writer_of(input)) earlier_[index].push_back(*writer);
@@ -67,11 +63,24 @@ class StepGraph {
 
 }  // namespace
 
+catalog::TableName step_that_writes(const project::Project& project, const catalog::TableName& table) {
+  const auto is = [&](const catalog::TableName& other) {
+    return equal_ignoring_case(table.space, other.space) && equal_ignoring_case(table.name, other.name);
+  };
+  for (const project::TableConfig& config : project.tables) {
+    if (is(project::quarantine_table(config.name))) return project::bronze_table(config.name);
+    if (is(project::history_table(config.name))) return project::silver_table(config.name);
+  }
+  return table;
+}
+
 std::vector<Step> order_for_checks(const project::Project& project, std::vector<Step> steps) {
   StepGraph graph(steps);
   for (const auto& [table, checks] : project.checks) {
     for (const project::Check& check : checks) {
-      for (const catalog::TableName& read : quality::tables_read(check)) graph.prefer(read, table);
+      for (const catalog::TableName& read : quality::tables_read(check)) {
+        graph.prefer(step_that_writes(project, read), step_that_writes(project, table));
+      }
     }
   }
   std::vector<Step> ordered;

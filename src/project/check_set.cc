@@ -4,16 +4,17 @@
 #include <format>
 
 #include "base/text.h"
+#include "project/table_names.h"
 
 namespace tarn::project {
 
 std::vector<catalog::TableName> CheckSet::own_tables() const {
   std::vector<catalog::TableName> tables;
-  for (const TableConfig& table : project_.tables) tables.push_back({std::string(kSilver), table.name});
+  for (const TableConfig& table : project_.tables) tables.push_back(silver_table(table.name));
   for (const TableConfig& table : project_.tables) {
-    if (table.history) tables.push_back({std::string(kSilver), table.name + "_history"});
+    if (table.history) tables.push_back(history_table(table.name));
   }
-  for (const ModelConfig& model : project_.models) tables.push_back({std::string(kGold), model.name});
+  for (const ModelConfig& model : project_.models) tables.push_back(gold_table(model.name));
   return tables;
 }
 

@@ -9,6 +9,7 @@
 #include "base/sql_text.h"
 #include "project/check_sql.h"
 #include "project/columns.h"
+#include "project/table_names.h"
 #include "project/value_reader.h"
 
 namespace tarn::project {
@@ -48,11 +49,11 @@ void add_contract_checks(const ModelConfig& model, const YamlNode* schema, Check
     const ColumnConfig* column = find_column(model.columns, reader.text(node.find("name")).value_or(""));
     if (column == nullptr) continue;
     const auto add = [&](const YamlNode& rule, Measure measure) {
-      checks.add({std::string(kGold), model.name}, {.name = std::format("{}({})", rule.key, column->name),
-                                                    .place = rule.place,
-                                                    .measure = std::move(measure),
-                                                    .fail_when = above(0),
-                                                    .columns = {column->name}});
+      checks.add(gold_table(model.name), {.name = std::format("{}({})", rule.key, column->name),
+                                          .place = rule.place,
+                                          .measure = std::move(measure),
+                                          .fail_when = above(0),
+                                          .columns = {column->name}});
     };
     if (column->required && model.materialized == Materialization::kView) {
       add(*node.find("required"), NullRows{column->name});

@@ -3,6 +3,7 @@
 #include <format>
 
 #include "base/text.h"
+#include "project/table_names.h"
 #include "project/value_reader.h"
 
 namespace tarn::project {
@@ -25,7 +26,7 @@ std::string DeclaredNames::add_stem_of(const std::filesystem::path& file) {
 
 void DeclaredNames::keep_history_names_free() {
   for (const auto& [name, owner] : declared_) {
-    if (const auto clash = declared_.find(name + "_history"); clash != declared_.end()) {
+    if (const auto clash = declared_.find(history_table(name).name); clash != declared_.end()) {
       problems_.add(clash->second.place,
                     std::format("the name `{}` is kept for the history of `{}` ({}); choose another",
                                 clash->second.written, owner.written, owner.place.file));

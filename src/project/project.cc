@@ -21,6 +21,7 @@
 #include "project/project_folder.h"
 #include "project/settings.h"
 #include "project/table_file.h"
+#include "project/table_names.h"
 #include "project/token_key.h"
 #include "project/unsupported.h"
 #include "project/value_reader.h"
@@ -121,7 +122,7 @@ class ProjectLoader {
       TableConfig& table = project_.tables.emplace_back();
       if (has_defaults_) table = read_table(reader_, contracts.complete(file, defaults_, name), defaults_, lake);
       table.name = name;
-      note_checks({std::string(kSilver), name}, file);
+      note_checks(silver_table(name), file);
       source_places.push_back(file.find("source") != nullptr ? file.find("source")->place : file.place);
     }
     names.keep_history_names_free();
@@ -166,7 +167,7 @@ class ProjectLoader {
     const std::vector<YamlNode> keys =
         read_models(folder_, defaults_, dbt_model_keys(dbt_files, problems_), project_, problems_);
     for (size_t i = 0; i < keys.size(); ++i) {
-      note_checks({std::string(kGold), project_.models[i].name}, keys[i]);
+      note_checks(gold_table(project_.models[i].name), keys[i]);
       add_contract_checks(project_.models[i], keys[i].find("schema"), checks_);
     }
   }

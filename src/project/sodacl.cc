@@ -10,6 +10,7 @@
 #include "project/sodacl_checks.h"
 #include "project/sodacl_comparisons.h"
 #include "project/sodacl_validity.h"
+#include "project/table_names.h"
 
 namespace tarn::project {
 namespace {
@@ -157,8 +158,8 @@ class SodaFile {
       checks_.problems().add(node.place, checks_.why_unknown(name, node.written.contains(name)));
       return tables;
     }
-    for (const TableConfig& table : checks_.project().tables) tables.insert({std::string(kSilver), table.name});
-    for (const ModelConfig& model : checks_.project().models) tables.insert({std::string(kGold), model.name});
+    for (const TableConfig& table : checks_.project().tables) tables.insert(silver_table(table.name));
+    for (const ModelConfig& model : checks_.project().models) tables.insert(gold_table(model.name));
     std::erase_if(tables, [&](const catalog::TableName& table) { return !matches_dataset_pattern(name, table); });
     return tables;
   }

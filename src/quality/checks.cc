@@ -7,6 +7,7 @@
 #include <ranges>
 
 #include "base/text.h"
+#include "project/table_names.h"
 #include "quality/check_queries.h"
 #include "quality/measures.h"
 
@@ -158,7 +159,7 @@ std::vector<CheckResult> check_staged(const observe::RunContext& run, std::span<
 
 std::vector<CheckResult> check_freshness(const observe::RunContext& run, const catalog::TableName& table) {
   std::vector<CheckResult> results = check_published(run, table, declared_checks(run.project, table, true));
-  const catalog::TableName history{table.space, table.name + "_history"};
+  const catalog::TableName history = project::history_table(table.name);
   if (table.space == project::kSilver &&
       !std::ranges::contains(run.project.tables, history.name, &project::TableConfig::name)) {
     results.append_range(check_published(run, history, declared_checks(run.project, history, true)));

@@ -6,6 +6,7 @@
 #include "base/units.h"
 #include "decode/merge_progress.h"
 #include "project/check_sql.h"
+#include "project/table_names.h"
 #include "quality/measures.h"
 #include "table/progress.h"
 
@@ -28,7 +29,7 @@ const iceberg::Snapshot* merged_snapshot(const iceberg::TableMetadata& bronze, c
 }
 
 SoughtEvents sought_events(const CheckedTable& table, const project::TableConfig& config) {
-  const catalog::TableName name{std::string(project::kBronze), config.name};
+  const catalog::TableName name = project::bronze_table(config.name);
   const auto bronze = table.is_staged() ? table.run().lake.catalog.load(name) : std::nullopt;
   const auto merged_by = [&](const iceberg::Snapshot* snapshot) {
     return bronze ? merged_snapshot(*bronze->metadata, *table.metadata(), snapshot) : nullptr;
@@ -74,8 +75,7 @@ std::string lost_events(const SoughtEvents& events, const CheckedTable& table, c
       "ANTI JOIN (SELECT {0}, _position FROM {4} UNION ALL SELECT {0}, _position FROM {5}) AS stored "
       "ON {6} AND stored._position >= CASE WHEN suffix(event._position, '+') THEN '' ELSE event._position END)",
       join(key, ", "), events.source, quote_literal(floor != progress.end() ? floor->second : ""), spares_equal,
-      table.rows(Scope::kWhole), project::sql_table({std::string(project::kState), config.name + "_tombstones"}),
-      join(matches, " AND "));
+      table.rows(Scope::kWhole), project::sql_table(project::tombstones_table(config.name)), join(matches, " AND "));
 }
 
 Assessment assess_merged(const SoughtEvents& events, const project::Check& check, CheckedTable& table,

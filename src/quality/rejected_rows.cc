@@ -12,6 +12,7 @@
 #include "decode/change_sink.h"
 #include "decode/layer_schema.h"
 #include "project/added_columns.h"
+#include "project/table_names.h"
 #include "table/cells.h"
 #include "table/table_reader.h"
 
@@ -96,7 +97,7 @@ std::optional<observe::CheckResult> check_rejected_rows(const observe::RunContex
   if (!quarantine || progress_in(bronze, decode::kReadsProgress) <= settled_reads) return std::nullopt;
 
   const project::RejectLimit& limit = config.max_rejected;
-  observe::CheckResult result{.table = std::format("{}.{}", project::kSilver, config.name),
+  observe::CheckResult result{.table = project::silver_table(config.name).full(),
                               .name = std::format("max_rejected: {}{}", limit.amount, limit.is_percent ? "%" : ""),
                               .kind = std::string(kRejectedRowsKind),
                               .place = config.file,
@@ -124,9 +125,9 @@ std::optional<observe::CheckResult> check_rejected_rows(const observe::RunContex
 
 void excuse_rejected_rows(const observe::RunContext& run, const project::TableConfig& config) {
   table::replan_on_conflict(run.lake, [&] {
-    const auto quarantine = run.lake.catalog.load({std::string(project::kQuarantine), config.name});
+    const auto quarantine = run.lake.catalog.load(project::quarantine_table(config.name));
     if (!quarantine) return;
-    const auto bronze = run.lake.catalog.load({std::string(project::kBronze), config.name});
+    const auto bronze = run.lake.catalog.load(project::bronze_table(config.name));
     table::Progress progress = table::progress_of(*quarantine->metadata);
     progress[std::string(kExcusedReadsProgress)] = std::to_string(progress_in(bronze, decode::kReadsProgress));
     std::vector<table::TableDraft> drafts;
