@@ -1,5 +1,6 @@
 #include "decode/json_layout.h"
 
+#include <nlohmann/json.hpp>
 #include <string>
 
 #include "base/text.h"
@@ -62,6 +63,8 @@ std::optional<size_t> size_of_json_object(std::string_view text) {
   }
   return std::nullopt;
 }
+
+bool is_well_formed_json(std::string_view text) { return nlohmann::json::accept(text); }
 
 bool is_unfinished_json(std::string_view last_line) {
   std::string_view rest = trim(without_byte_order_mark(last_line));

@@ -20,6 +20,8 @@ JsonLayout json_layout_of(io::ByteSource& text);
 /// Of the object that `text` starts with, by its braces alone. Nothing if there is none, or it is not closed.
 std::optional<size_t> size_of_json_object(std::string_view text);
 
+bool is_well_formed_json(std::string_view text);
+
 /// Whether a file's last line, which has no line end, is a value that its writer has yet to finish.
 bool is_unfinished_json(std::string_view last_line);
 

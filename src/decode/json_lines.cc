@@ -29,7 +29,7 @@ void JsonLines::read_faulty_line(std::string_view line, int64_t offset) {
   std::vector<std::string_view> objects;
   for (std::string_view rest = trim(line); !rest.empty();) {
     const auto size = size_of_json_object(rest);
-    if (!size) return rows_.reject_row(line_, line);
+    if (!size || !is_well_formed_json(rest.substr(0, *size))) return rows_.reject_row(line_, line);
     objects.push_back(rest.substr(0, *size));
     rest = trim(rest.substr(*size));
   }

@@ -17,7 +17,8 @@ class JsonLines {
   bool decode(std::string_view lines, int64_t offset);
 
  private:
-  /// Rejects it, unless it is several objects, as where files without a last line end were joined.
+  /// Rejects it, unless it is several well-formed objects, as where files without a last line end were joined. Damage
+  /// can balance the braces early, and must not cut one row in two.
   void read_faulty_line(std::string_view line, int64_t offset);
 
   RowBuilder& rows_;

@@ -57,6 +57,7 @@ TEST(JsonLines, InfersTheNarrowestTypeThatLosesNoValue) {
       {{"5", "5000000000"}, "long"},
       {{"1", "123456789012345678901234567890"}, "decimal(38, 0)"},
       {{R"("2024-05-01")", R"("2024-05-01 10:00")"}, "timestamp"},
+      {{R"("2024-05-01")", R"("2024-05-01T10:00Z")", R"("2024-05-02")"}, "timestamptz"},
       {{R"("2024-05-01T10:00Z")", R"("2024-05-01T10:00")"}, "string"},
       {{R"("2024-05-01")", R"("soon")"}, "string"},
       {{R"("007")"}, "string"},
@@ -119,16 +120,28 @@ TEST(JsonLines, EveryDamagedLineEndsInExactlyOnePlace) {
     for (int i = 1; i < kLines; ++i) {
       std::string line = samples[sample];
       for (int edits = 1 + static_cast<int>(random() % 2); edits > 0; --edits) {
-        const char symbol = kSymbols[random() % kSymbols.size()];
-        const size_t added = random() % 2;
+        const size_t at = 1 + random() % (line.size() - 1);
         const size_t removed = random() % 4;
-        line.replace(1 + random() % (line.size() - 1), removed, added, symbol);
+        const size_t added = random() % 2;
+        line.replace(at, removed, added, kSymbols[random() % kSymbols.size()]);
       }
       lines += line + "\n";
     }
     const Decoded decoded = decode_json(lines, sample > 0, config);
     ASSERT_EQ(decoded.rows + std::ssize(decoded.reasons), kLines) << "round " << round;
     ASSERT_GT(decoded.rows, 0) << "round " << round;
+  }
+}
+
+TEST(JsonLines, ALineIsSeveralRowsOnlyIfEachIsWellFormed) {
+  const Decoded joined = decode_json(R"({"n":1}{"n":"text"} {"n":2})");
+  EXPECT_EQ(joined.rows, 2);
+  EXPECT_THAT(joined.reasons, ElementsAre(HasSubstr("not a valid long")));
+
+  for (const char* damaged : {R"({"n":1,"m":}{"k":[0.5]"t":{}})", R"({"n":1}{"k":2 "t":{}})"}) {
+    const Decoded decoded = decode_json(damaged);
+    EXPECT_EQ(decoded.rows, 0) << damaged;
+    EXPECT_EQ(decoded.reasons.size(), 1U) << damaged;
   }
 }
 

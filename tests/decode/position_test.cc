@@ -65,7 +65,10 @@ TEST(Position, KindsSortFromLoadsToLogs) {
 
 TEST(Position, OfValuesSortsAsTheyDoHoweverTheyAreSpelled) {
   std::mt19937_64 random(2);
-  const auto number = [&] { return (static_cast<int>(random() % 41) - 20) * std::pow(2.0, random() % 24) / 256; };
+  const auto number = [&] {
+    const int digits = static_cast<int>(random() % 41) - 20;
+    return digits * std::pow(2.0, random() % 24) / 256;
+  };
   const auto position = [&](std::pair<double, double> values) {
     Position ordered = Position::by_values();
     for (const double value : {values.first, values.second}) {

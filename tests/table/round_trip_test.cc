@@ -24,7 +24,10 @@ class RoundTrip : public FilesFixture, public testing::WithParamInterface<int> {
 
   std::string random_bytes(int64_t length, int64_t highest) {
     std::string bytes;
-    while (std::ssize(bytes) < length) bytes += static_cast<char>(pick(highest - 3, highest) - pick(0, 1) * 90);
+    while (std::ssize(bytes) < length) {
+      const int64_t high = pick(highest - 3, highest);
+      bytes += static_cast<char>(high - pick(0, 1) * 90);
+    }
     return bytes;
   }
 
@@ -38,7 +41,10 @@ class RoundTrip : public FilesFixture, public testing::WithParamInterface<int> {
       case kLong: return pick(INT64_MIN, INT64_MAX) >> pick(0, 63);
       case kFloat:
       case kDouble: return reals[std::min<int64_t>(pick(0, 9), 5)];
-      case kDecimal: return (power_of_ten(static_cast<int>(pick(0, type.precision))) - 1) * pick(-1, 1);
+      case kDecimal: {
+        const int64_t sign = pick(-1, 1);
+        return (power_of_ten(static_cast<int>(pick(0, type.precision))) - 1) * sign;
+      }
       case kDate: return pick(-400, 400);
       case kTime: return pick(0, kMicrosPerDay - 1);
       case kString: return random_bytes(pick(0, 20), 'z');
@@ -124,7 +130,8 @@ TEST_P(RoundTrip, EveryTypeComesBackInOrderWithTrueStatistics) {
   metadata.properties = {{"write.parquet.row-group-size-bytes", std::to_string(pick(500, 20'000))},
                          {"write.target-file-size-bytes", std::to_string(pick(10'000, 60'000))}};
   const Batch rows = random_rows(200)->Slice(pick(0, 9));
-  const DataFiles files = write_in_batches(rows, pick(1, 200), pick(20, 400) * kKiB);
+  const int64_t memory_bytes = pick(20, 400) * kKiB;
+  const DataFiles files = write_in_batches(rows, pick(1, 200), memory_bytes);
 
   EXPECT_EQ(read(files), text_rows(rows, metadata.schema()));
   for (const iceberg::DataFile& file : files) {
@@ -175,7 +182,8 @@ TEST_P(RoundTrip, EveryFileIsSortedWhateverTheTypeDirectionAndBudget) {
       return order.descending ? sign > 0 : sign < 0;
     };
     const Batch rows = random_rows(60);
-    const DataFiles files = write_in_batches(rows, pick(1, 20), pick(1, 16) * kKiB);
+    const int64_t memory_bytes = pick(1, 16) * kKiB;
+    const DataFiles files = write_in_batches(rows, pick(1, 20), memory_bytes);
 
     EXPECT_THAT(read(files), testing::UnorderedElementsAreArray(text_rows(rows, metadata.schema())));
     for (const iceberg::DataFile& file : files) {
