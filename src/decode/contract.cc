@@ -98,7 +98,7 @@ Contract make_contract(const project::TableConfig& config, const iceberg::Schema
 }
 
 bool outgrows(const Type& from, const Type& to) {
-  if (from.kind == TypeKind::kDate) return to.kind == TypeKind::kTimestamp;
+  if (from.kind == TypeKind::kDate) return to.kind == TypeKind::kTimestamp || to.kind == TypeKind::kTimestampTz;
   if (to.kind == TypeKind::kDouble) return from.kind == TypeKind::kInt || from.kind == TypeKind::kLong;
   return to.kind == TypeKind::kDecimal;
 }

@@ -27,13 +27,6 @@ std::optional<double> parse_floating(std::string_view text) {
   return parse_whole_text(text, number) ? std::optional(number) : std::nullopt;
 }
 
-/// Starts as a number does and a code does not: with a digit or a point, and with no zero before a digit.
-bool starts_like_number(std::string_view text) {
-  if (text.starts_with('-')) text.remove_prefix(1);
-  if (text.empty() || !(is_digit(text[0]) || text[0] == '.')) return false;
-  return text[0] != '0' || text.size() == 1 || !is_digit(text[1]);
-}
-
 bool is_non_finite(std::string_view text) { return text == "NaN" || text == "Infinity" || text == "-Infinity"; }
 
 /// Years 0 to 9999, which every engine reads. Postgres's `infinity` arrives as a number far outside them.
@@ -75,6 +68,12 @@ std::optional<Int128> to_unscaled(const Scalar& value, int scale) {
 }
 
 }  // namespace
+
+bool starts_like_number(std::string_view text) {
+  if (text.starts_with('-')) text.remove_prefix(1);
+  if (text.empty() || !(is_digit(text[0]) || text[0] == '.')) return false;
+  return text[0] != '0' || text.size() == 1 || !is_digit(text[1]);
+}
 
 std::optional<bool> to_boolean(const Scalar& value, Reading reading) {
   if (value.kind == kBoolean) return value.integer != 0;
@@ -147,7 +146,7 @@ std::optional<int64_t> to_timestamp(const Scalar& value, bool with_zone, Reading
   if (value.is_text()) {
     const bool strict = reading == Reading::kStrict;
     const auto parsed = parse_timestamp(strict ? value.text : trim(value.text));
-    if (!parsed || (strict && parsed->has_offset != with_zone)) return std::nullopt;
+    if (!parsed || (strict && parsed->has_time && parsed->has_offset != with_zone)) return std::nullopt;
     return parsed->micros();
   }
   if (value.kind == kDate && is_in_calendar(value.integer)) return value.integer * kMicrosPerDay;

@@ -15,6 +15,9 @@ enum class Reading {
   kLenient,
 };
 
+/// Starts as a number does and a code does not: with a digit or a point, and with no zero before a digit.
+bool starts_like_number(std::string_view text);
+
 std::optional<bool> to_boolean(const Scalar& value, Reading reading);
 std::optional<int64_t> to_integer(const Scalar& value, Reading reading);
 std::optional<double> to_floating(const Scalar& value, Reading reading);

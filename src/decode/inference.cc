@@ -36,10 +36,11 @@ bool is_exact_number(TypeKind kind) {
 
 bool is_number(TypeKind kind) { return is_exact_number(kind) || kind == TypeKind::kFloat || kind == TypeKind::kDouble; }
 
-bool is_written_as_text(TypeKind kind) {
-  return kind == TypeKind::kString || kind == TypeKind::kDate || kind == TypeKind::kTimestamp ||
-         kind == TypeKind::kTimestampTz;
+bool is_date_or_timestamp(TypeKind kind) {
+  return kind == TypeKind::kDate || kind == TypeKind::kTimestamp || kind == TypeKind::kTimestampTz;
 }
+
+bool is_written_as_text(TypeKind kind) { return kind == TypeKind::kString || is_date_or_timestamp(kind); }
 
 int digits_before_point(const Type& type) {
   if (type.kind == TypeKind::kDecimal) return type.precision - type.scale;
@@ -95,8 +96,9 @@ void widen_shape(Type& shape, const Type& seen, OnClash on_clash) {
     return;
   } else if (is_number(shape.kind) && is_number(seen.kind)) {
     shape = common_number(shape, seen);
-  } else if (std::minmax(shape.kind, seen.kind) == std::pair(TypeKind::kDate, TypeKind::kTimestamp)) {
-    shape = {.kind = TypeKind::kTimestamp};
+  } else if (is_date_or_timestamp(shape.kind) && is_date_or_timestamp(seen.kind) &&
+             (shape.kind == TypeKind::kDate || seen.kind == TypeKind::kDate)) {
+    if (shape.kind == TypeKind::kDate) shape = seen;
   } else if (on_clash == OnClash::kUseString || (is_written_as_text(shape.kind) && is_written_as_text(seen.kind))) {
     shape = {.kind = TypeKind::kString};
   }

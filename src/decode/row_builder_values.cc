@@ -125,6 +125,8 @@ bool RowBuilder::put_date(Column& column, const Scalar& value, Reading reading) 
 bool RowBuilder::put_decimal(Column& column, const Scalar& value) {
   const int precision = column.type.precision;
   const int scale = column.type.scale;
+  const bool is_inferred_cell = value.kind == ScalarKind::kCell && column.reading() == Reading::kStrict;
+  if (is_inferred_cell && !starts_like_number(value.text)) return handle_misfit(column, value);
   const bool may_be_base64 = dialect_ == Dialect::kDebezium && value.kind == ScalarKind::kString &&
                              column.coding.encoding == ValueEncoding::kUnstated && !column.source_typed();
   if (!may_be_base64 || !decode_base64(value.text, decoded_)) {
@@ -165,7 +167,14 @@ bool RowBuilder::handle_misfit(Column& column, const Scalar& value) {
     const std::string_view iso = date.fits_first ? date.first : date.second;
     return put_converted(column, {.kind = ScalarKind::kString, .text = iso}, column.reading());
   }
+  const bool is_integer = column.kind() == TypeKind::kLong || column.kind() == TypeKind::kInt;
   iceberg::Type seen = infer_type(value);
+  // Very many digits make a new column text, but one that readers know as numbers stays so.
+  if (value.kind == ScalarKind::kCell && is_integer && column.typing == Typing::kCommitted &&
+      seen.kind == TypeKind::kString && starts_like_number(value.text)) {
+    const iceberg::Type number = infer_type({.kind = ScalarKind::kNumber, .text = value.text});
+    if (number.kind == TypeKind::kDecimal) seen = number;
+  }
   // A cell that no double holds exactly, such as a long integer among fractions, needs text.
   if (value.kind == ScalarKind::kCell && column.kind() == TypeKind::kDouble) seen = {.kind = TypeKind::kString};
   if (learns_from_value(column) && may_become(column, seen)) {
@@ -174,7 +183,6 @@ bool RowBuilder::handle_misfit(Column& column, const Scalar& value) {
     return true;
   }
   // 2.0 is a whole number too, where the column can no longer become a double.
-  const bool is_integer = column.kind() == TypeKind::kLong || column.kind() == TypeKind::kInt;
   if (is_integer && seen.kind == TypeKind::kDouble) {
     if (const auto whole = to_integer(value, Reading::kLenient)) {
       return put_converted(column, {.kind = ScalarKind::kInteger, .integer = *whole}, Reading::kLenient);

@@ -111,6 +111,43 @@ def test_date_that_gains_a_time_becomes_a_timestamp_also_as_a_partition(project)
     assert project.rows(query) == [("2024-05-01 00:00:00",), ("2024-05-02 10:30:00",)]
 
 
+@pytest.mark.parametrize("format", ["csv", "json"])
+def test_longs_take_twenty_digits_and_dates_an_offset_in_either_format(project, format):
+    def land(*rows):
+        if format == "csv":
+            project.land_csv("t", "n,day", *(f"{n},{day}" for n, day in rows))
+        else:
+            project.land("t", *({"n": n, "day": day} for n, day in rows))
+
+    project.table("t", key=["n"], partition_by=["day(day)"])
+    land((2**53 + 1, "2024-05-01"), (2, "2024-05-01"))
+    project.run()
+    land((10**19 + 1, "2024-05-02T01:30:00+02:00"), (2, "2024-05-03"))
+    project.run()
+
+    assert column_types(project, "silver.t") == {"n": "decimal(38,0)", "day": "timestamptz"}
+    assert project.rows("SELECT n::VARCHAR, (day AT TIME ZONE 'UTC')::VARCHAR FROM silver.t ORDER BY n") == [
+        ("2", "2024-05-03 00:00:00"),
+        ("9007199254740993", "2024-05-01 00:00:00"),
+        ("10000000000000000001", "2024-05-01 23:30:00"),
+    ]
+
+    land((3, "2024-05-02T10:00:00"), (10**38, "2024-05-02"))  # in no known zone; too many digits
+    project.run()
+    assert project.rows("SELECT column_name FROM quarantine.t ORDER BY line") == [("day",), ("n",)]
+
+
+def test_a_code_does_not_pass_for_a_number_in_a_widened_csv_column(project):
+    project.table("t")
+    project.land_csv("t", "n", "1")
+    project.run()
+    project.land_csv("t", "n", "007", "0" + "1" * 20, "2" * 20, "+5")
+    project.run()
+
+    assert project.rows("SELECT n::VARCHAR FROM silver.t ORDER BY n") == [("1",), ("2" * 20,)]
+    assert project.rows("SELECT line FROM quarantine.t ORDER BY line") == [(2,), (3,), (5,)]
+
+
 def test_rewrite_keeps_the_order_of_ties_and_the_unchanged_cells(project):
     unchanged = "__debezium_unavailable_value"
     project.table("t", "debezium", key=["id"])

@@ -267,6 +267,21 @@ def test_accountants_numbers_are_read_and_their_total_is_no_row(project):
     assert project.value("SELECT count(*) FROM silver.u") == 2
 
 
+def test_a_row_of_units_is_data_unless_it_is_skipped(project):
+    content = "part,mass\n,kg\nbolt,0.5\n"
+    typed = columns(part="string", mass="double")
+    add(project, "inferred", content)
+    add(project, "declared", content, schema=typed)
+    add(project, "skipped", content, source={"header": False, "skip_lines": 2}, schema=typed)
+
+    project.run()
+
+    assert project.rows("SELECT part, mass FROM silver.inferred ORDER BY mass") == [("bolt", "0.5"), (None, "kg")]
+    for name, rejected in {"declared": [(2, "mass")], "skipped": []}.items():
+        assert project.rows(f"SELECT part, mass FROM silver.{name}") == [("bolt", 0.5)]
+        assert project.rows(f"SELECT line, column_name FROM quarantine.{name}") == rejected
+
+
 def test_rows_in_an_undeclared_encoding_are_replayed_once_it_is_declared(project):
     project.table("t")
     project.write("landing/t/a.csv", "id,v\n1,a\n2,5 €\n".encode("cp1252"))
