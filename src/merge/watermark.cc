@@ -91,11 +91,11 @@ table::Progress Watermark::to_progress() const {
   return progress;
 }
 
-Watermark Watermark::advanced_to(const iceberg::TableMetadata& bronze) const {
-  const table::Progress ingested = table::progress_of(bronze);
+Watermark Watermark::advanced_to(const iceberg::TableMetadata& bronze, const iceberg::Snapshot* snapshot) const {
+  const table::Progress ingested = table::progress_at(bronze, snapshot);
   Watermark next = *this;
   next.bronze_uuid = bronze.uuid;
-  next.sequence_number = bronze.head() != nullptr ? bronze.head()->sequence_number : 0;
+  next.sequence_number = snapshot != nullptr ? snapshot->sequence_number : 0;
   next.events = table::progress_count(ingested, decode::kEventsProgress);
   next.reads = table::progress_count(ingested, decode::kReadsProgress);
   next.last_run = text_in(ingested, decode::kLastRunProgress);
@@ -110,6 +110,11 @@ bool Watermark::has_retracted_events(const iceberg::TableMetadata& bronze) const
     if (table::progress_count(ingested, retraction_key(number)) <= sequence_number) return true;
   }
   return false;
+}
+
+bool Watermark::may_have_retracted_events(const iceberg::TableMetadata& bronze) const {
+  const Watermark head = advanced_to(bronze);
+  return !is_at_start() && head.generation != generation && head.retractions > retractions;
 }
 
 Backlog plan_backlog(io::Storage& storage, const iceberg::TableMetadata& bronze, const Watermark& merged,

@@ -34,8 +34,12 @@ struct Watermark {
   /// Whether some of the events up to here have since been retracted.
   bool has_retracted_events(const iceberg::TableMetadata& bronze) const;
 
-  /// This watermark, moved to bronze's head.
-  Watermark advanced_to(const iceberg::TableMetadata& bronze) const;
+  /// Whether has_retracted_events() cannot tell, because a rewrite of bronze has since renumbered its files.
+  bool may_have_retracted_events(const iceberg::TableMetadata& bronze) const;
+
+  /// This watermark, moved to bronze's head, or to another of its snapshots.
+  Watermark advanced_to(const iceberg::TableMetadata& bronze) const { return advanced_to(bronze, bronze.head()); }
+  Watermark advanced_to(const iceberg::TableMetadata& bronze, const iceberg::Snapshot* snapshot) const;
 };
 
 struct Backlog {

@@ -1,12 +1,17 @@
 #include "model/input_snapshots.h"
 
 #include <string>
+#include <string_view>
 #include <utility>
 
 namespace tarn::model {
 namespace {
 
-std::string input_summary_key(const catalog::TableName& input) { return "tarn.input." + input.full(); }
+constexpr std::string_view kInputSummaryPrefix = "tarn.input.";
+
+std::string input_summary_key(const catalog::TableName& input) {
+  return std::string(kInputSummaryPrefix) + input.full();
+}
 
 }  // namespace
 
@@ -16,6 +21,16 @@ void record_input_snapshots(std::span<const catalog::Table> inputs, table::Table
       draft.annotate(input_summary_key(input.name), std::to_string(std::to_underlying(head->id)));
     }
   }
+}
+
+std::vector<catalog::TableName> inputs_named_by(const iceberg::Snapshot& built) {
+  std::vector<catalog::TableName> inputs;
+  for (const auto& [key, id] : built.summary) {
+    const size_t dot = key.find('.', kInputSummaryPrefix.size());
+    if (!key.starts_with(kInputSummaryPrefix) || dot == std::string::npos) continue;
+    inputs.push_back({key.substr(0, dot).substr(kInputSummaryPrefix.size()), key.substr(dot + 1)});
+  }
+  return inputs;
 }
 
 const iceberg::Snapshot* input_snapshot(const iceberg::Snapshot& built, const catalog::TableName& name,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <vector>
 
 #include "table/table_draft.h"
 
@@ -8,6 +9,8 @@
 namespace tarn::model {
 
 void record_input_snapshots(std::span<const catalog::Table> inputs, table::TableDraft& draft);
+
+std::vector<catalog::TableName> inputs_named_by(const iceberg::Snapshot& built);
 
 /// Null if `built` names none, or it has expired.
 const iceberg::Snapshot* input_snapshot(const iceberg::Snapshot& built, const catalog::TableName& name,

@@ -1,12 +1,16 @@
 #include "observe/audit_log.h"
 
+#include <arrow/record_batch.h>
 #include <pwd.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <format>
 
 #include "observe/ops_rows.h"
+#include "table/cells.h"
+#include "table/table_reader.h"
 
 namespace tarn::observe {
 
@@ -31,6 +35,29 @@ void record_audit(const RunContext& run, const AuditEntry& entry) {
                         {"reason", entry.reason.empty() ? Json() : Json(entry.reason)},
                         {"details", details}});
   append_ops_rows(run, {&added, 1});
+}
+
+std::optional<int64_t> last_audited_micros(const table::Lake& lake, std::string_view action,
+                                           std::string_view table_name) {
+  const auto audit = lake.catalog.load(ops_table("audit"));
+  if (!audit) return std::nullopt;
+  const iceberg::TableMetadata& metadata = *audit->metadata;
+  iceberg::Schema projection;
+  for (const char* name : {"action", "table_name", "acted_at"}) {
+    projection.fields.push_back(*metadata.schema().find(name));
+  }
+  std::optional<int64_t> latest;
+  const auto plan = iceberg::plan_scan(lake.storage, metadata, {.snapshot = metadata.head()});
+  table::read_rows(lake.storage, metadata, plan, projection, [&](const table::Batch& rows) {
+    const table::Cells actions(rows->column(0));
+    const table::Cells tables(rows->column(1));
+    const table::Cells times(rows->column(2));
+    for (int64_t row = 0; row < rows->num_rows(); ++row) {
+      if (actions.bytes(row) != action || tables.bytes(row) != table_name) continue;
+      latest = std::max(latest.value_or(0), times.as<int64_t>(row));
+    }
+  });
+  return latest;
 }
 
 }  // namespace tarn::observe

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
+#include <string_view>
 
 #include "observe/run_context.h"
 
@@ -21,5 +24,9 @@ struct AuditEntry {
 std::string current_actor();
 
 void record_audit(const RunContext& run, const AuditEntry& entry);
+
+/// When the latest such repair of a table began, if there was one.
+std::optional<int64_t> last_audited_micros(const table::Lake& lake, std::string_view action,
+                                           std::string_view table_name);
 
 }  // namespace tarn::observe

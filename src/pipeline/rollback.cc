@@ -7,6 +7,7 @@
 #include "base/calendar.h"
 #include "merge/watermark.h"
 #include "pipeline/pause.h"
+#include "pipeline/retracted_inputs.h"
 #include "project/table_names.h"
 #include "sql/table_version.h"
 
@@ -51,7 +52,10 @@ class RollbackPlan {
     draft.roll_back_to(target_);
     draft.set_ref(std::string(table::kHeldBranch), std::nullopt);
     set_paused(draft, rollback.reason.empty() ? "rolled back" : "rolled back: " + rollback.reason);
-    if (table_.name.space != project::kSilver) return;
+    if (table_.name.space != project::kSilver) {
+      refuse_retracted_inputs(run, table_, *target_);
+      return;
+    }
     refuse_retracted_rows();
     if (const auto tombstones = load(project::tombstones_table)) take_back_tombstones(*tombstones);
     if (const auto history = load(project::history_table)) take_back_history(*history);
@@ -99,10 +103,7 @@ class RollbackPlan {
     const auto bronze = load(project::bronze_table);
     if (!bronze) return;
     const merge::Watermark then = watermark();
-    const merge::Watermark now = then.advanced_to(*bronze->metadata);
-    // A rewrite of bronze renumbers its files, so they no longer tell when a retracted row came.
-    const bool is_in_doubt =
-        !then.is_at_start() && now.generation != then.generation && now.retractions > then.retractions;
+    const bool is_in_doubt = then.may_have_retracted_events(*bronze->metadata);
     if (!is_in_doubt && !then.has_retracted_events(*bronze->metadata)) return;
     throw Error(ErrorKind::kUsage,
                 std::format("snapshot {} of {} {} rows that have since been retracted", std::to_underlying(target_->id),

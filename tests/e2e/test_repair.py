@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from harness import foreign
 from harness.changes import run_each
 from harness.debezium import delete, update
 from harness.lake import column_types, columns, metadata_files
@@ -124,6 +125,72 @@ def test_retract_takes_a_published_input_out_of_every_layer_for_good(shop, by):
     assert set(shop.run().statuses.values()) == {"unchanged"}
     repair(shop, "rebuild", "orders")
     assert amounts(shop) == {1: 10, 2: 20, 4: 1}
+
+
+def roll_back_to(project, table, snapshot, expect=0):
+    return project.tarn("rollback", table, "--to", str(snapshot["snapshot_id"]), "--dry-run", expect=expect).stderr
+
+
+@pytest.mark.parametrize("layer", ["silver.t", "silver.t_history", "bronze.t"])
+def test_no_model_goes_back_to_a_result_that_was_made_from_retracted_rows(project, layer):
+    project.table("t", key=["n"], history=True)
+    project.model("direct", f"SELECT n FROM {layer}")
+    project.model("between", "FROM gold.direct", materialized="view")
+    project.model("top", "SELECT sum(n)::BIGINT AS total FROM gold.between")
+    run_each(project, "t", [{"n": 1}], [{"n": 900}])
+    project.tarn("retract", "t", "--file", "0002.json")
+    run_each(project, "t", [{"n": 2}])
+
+    for model in ("gold.direct", "gold.top"):
+        before, tainted, after, _ = project.snapshots(model)
+        message = roll_back_to(project, model, tainted, expect=2)
+        assert "was made from rows of t that have since been retracted" in message
+        assert f"tarn rebuild {model}" in message
+        roll_back_to(project, model, before)
+        roll_back_to(project, model, after)
+
+    project.tarn("rollback", "top")
+    assert project.value("FROM gold.top") == 1
+    project.tarn("rollback", "top", expect=2)
+
+
+@pytest.mark.parametrize("expired", ["silver.t", "gold.direct"])
+def test_a_model_whose_input_has_expired_goes_back_unless_a_retraction_came_later(project, expired):
+    def expire():
+        foreign.open_catalog(project).load_table(expired).maintenance.expire_snapshots().older_than(
+            datetime.now(UTC)
+        ).commit()
+
+    for name in ("t", "other"):
+        project.table(name)
+    project.model("direct", "SELECT n FROM silver.t")
+    project.model("top", "SELECT sum(n)::BIGINT AS total FROM gold.direct")
+    project.land("other", {"n": 1})
+    run_each(project, "t", [{"n": 1}], [{"n": 900}])
+    project.tarn("retract", "other", "--file", "0001.json")
+    expire()
+    roll_back_to(project, "top", project.snapshots("top")[0])
+
+    project.tarn("retract", "t", "--file", "0002.json")
+    run_each(project, "t", [{"n": 2}])
+    expire()
+
+    _, tainted, after, _ = project.snapshots("top")
+    assert "may have been made from rows of t" in roll_back_to(project, "top", tainted, expect=2)
+    roll_back_to(project, "top", after)
+
+
+def test_a_result_from_a_paused_table_that_still_had_retracted_rows_is_not_restored(project):
+    project.table("t")
+    run_each(project, "t", [{"n": 1}], [{"n": 900}])
+    project.tarn("pause", "t")
+    project.tarn("retract", "t", "--file", "0002.json")
+    project.model("m", "SELECT sum(n)::BIGINT AS total FROM silver.t")
+    project.run()
+    project.tarn("resume", "t")
+    project.run()
+
+    assert "since been retracted" in project.tarn("rollback", "m", expect=2).stderr
 
 
 def test_retracting_one_of_a_runs_files_before_it_is_merged_rebuilds_nothing(project):
