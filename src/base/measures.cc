@@ -1,11 +1,28 @@
 #include "base/measures.h"
 
 #include <array>
+#include <charconv>
 #include <cmath>
 #include <format>
 #include <utility>
 
+#include "base/text.h"
+
 namespace tarn {
+
+std::optional<std::chrono::milliseconds> parse_duration(std::string_view text) {
+  using namespace std::chrono_literals;
+  constexpr auto kUnits = std::to_array<std::pair<std::string_view, std::chrono::milliseconds>>(
+      {{"ms", 1ms}, {"s", 1s}, {"m", 1min}, {"h", 1h}, {"d", 24h}});
+  if (text == "0") return 0ms;
+  uint32_t number = 0;
+  const char* end = text.data() + text.size();
+  const auto [rest, error] = std::from_chars(text.data(), end, number);
+  for (const auto& [unit, length] : kUnits) {
+    if (error == std::errc() && trim({rest, end}) == unit && length * number <= 24h * 36500) return length * number;
+  }
+  return std::nullopt;
+}
 
 std::string format_duration(double seconds) {
   constexpr auto kTimeUnits = std::to_array<std::pair<char, int64_t>>({{'d', 86400}, {'h', 3600}, {'m', 60}, {'s', 1}});

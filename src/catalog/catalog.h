@@ -82,6 +82,9 @@ class Catalog {
   /// before the commit is. It throws only where nothing can have landed.
   virtual CommitResult commit(std::span<const TableCommit> commits) = 0;
 
+  /// Throws if the table's folders belong to another lake, of which this one is a copy. A commit checks this by itself.
+  virtual void check_not_left_behind(const Table& table) = 0;
+
   /// Sorted. The functions above never see a view.
   virtual std::vector<TableName> list_views() = 0;
   virtual std::optional<View> load_view(const TableName& name) = 0;

@@ -1,5 +1,6 @@
 #include "catalog/pointer_catalog.h"
 
+#include <algorithm>
 #include <charconv>
 #include <format>
 #include <map>
@@ -8,6 +9,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "iceberg/properties.h"
 #include "iceberg/view_metadata.h"
 
 namespace tarn::catalog {
@@ -32,6 +34,21 @@ std::string metadata_folder_of(const Metadata& metadata) {
                                              : without_end_slash(metadata.location) + "/metadata";
 }
 
+/// Those that the table wants removed. One in another folder may be another copy's, and stays.
+std::vector<std::string> files_leaving_the_log(const iceberg::TableMetadata& base, const iceberg::TableMetadata& next) {
+  std::vector<std::string> files;
+  if (!iceberg::flag_property(next.properties, "write.metadata.delete-after-commit.enabled", false) ||
+      !iceberg::flag_property(next.properties, "gc.enabled", true)) {
+    return files;
+  }
+  const std::string folder = metadata_folder_of(next);
+  for (const auto& [timestamp_ms, file] : base.metadata_log) {
+    if (std::ranges::contains(next.metadata_log, file, &iceberg::MetadataLogEntry::metadata_file)) break;
+    if (file.substr(0, file.rfind('/')) == folder) files.push_back(file);
+  }
+  return files;
+}
+
 void ensure_distinct_tables(std::span<const TableCommit> commits) {
   std::set<TableName> names;
   for (const TableCommit& commit : commits) ensure(names.insert(commit.name).second, "a commit names each table once");
@@ -49,9 +66,14 @@ class PointerCatalog final : public Catalog {
     const std::optional<std::string> location = pointers_->find(name, PointerKind::kTable);
     if (!location) return std::nullopt;
     if (auto table = recall(name); table && table->metadata_location == *location) return table;
-    Table table{name, *location, read_metadata(name, *location, iceberg::read_table_metadata)};
-    remember(table);
-    return table;
+    try {
+      Table table{name, *location, read_metadata(name, *location, iceberg::read_table_metadata)};
+      remember(table);
+      return table;
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::kNotFound || pointers_->find(name, PointerKind::kTable) == location) throw;
+    }
+    return load(name);  // later commits have removed that file
   }
 
   CommitResult commit(std::span<const TableCommit> commits) override {
@@ -59,10 +81,12 @@ class PointerCatalog final : public Catalog {
     ensure_distinct_tables(commits);
     std::vector<Table> tables;
     std::vector<PointerSwap> swaps;
+    std::vector<std::string> forgotten;
     try {
       for (const TableCommit& commit : commits) {
         const std::optional<Table> base = load(commit.name);
         tables.push_back(next_version(base, commit));
+        if (base) forgotten.append_range(files_leaving_the_log(*base->metadata, *tables.back().metadata));
         swaps.push_back({commit.name, base.transform([](const Table& table) { return table.metadata_location; }),
                          tables.back().metadata_location});
       }
@@ -74,9 +98,12 @@ class PointerCatalog final : public Catalog {
     if (result.outcome == CommitOutcome::kLanded) {
       for (const Table& table : tables) remember(table);
       result.tables = std::move(tables);
+      for (const std::string& location : forgotten) remove_earlier_version(location);
     }
     return result;
   }
+
+  void check_not_left_behind(const Table& table) override { check_folders(table.name, *table.metadata); }
 
   std::vector<TableName> list_views() override { return pointers_->list(PointerKind::kView); }
 
@@ -128,10 +155,23 @@ class PointerCatalog final : public Catalog {
 
   template <typename Metadata>
   std::string next_location(const TableName& name, const Metadata& metadata, const std::string& base_location) {
-    const std::string folder = metadata_folder_of(metadata);
+    check_folders(name, metadata);
+    return std::format("{}/{:05}-{}.metadata.json", metadata_folder_of(metadata), version_after(base_location),
+                       ids_.uuid());
+  }
+
+  template <typename Metadata>
+  void check_folders(const TableName& name, const Metadata& metadata) {
     pointers_->check_not_left_behind(name, metadata.location);
-    pointers_->check_not_left_behind(name, folder);
-    return std::format("{}/{:05}-{}.metadata.json", folder, version_after(base_location), ids_.uuid());
+    pointers_->check_not_left_behind(name, metadata_folder_of(metadata));
+  }
+
+  /// The commit has landed, so a failure only leaves an orphan.
+  void remove_earlier_version(const std::string& location) noexcept {
+    try {
+      if (!pointers_->may_point_at(location.substr(location.rfind('/') + 1))) storage_.remove(location);
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the contract
+    }
   }
 
   /// Writes the metadata files of tables or views, and makes the swaps.

@@ -4,6 +4,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/clock.h"
@@ -34,6 +35,9 @@ class PointerStore {
 
   virtual std::optional<std::string> find(const TableName& name, PointerKind kind) = 0;
 
+  /// Whether any pointer is to a file of this name, as that of a table registered twice may be. In doubt, yes.
+  virtual bool may_point_at(std::string_view /*file_name*/) { return true; }
+
   /// Throws if `location` was left behind when this store was copied or moved, and so belongs to another lake.
   virtual void check_not_left_behind(const TableName& name, const std::string& location) = 0;
 
@@ -42,7 +46,8 @@ class PointerStore {
   virtual CommitResult swap(std::span<const PointerSwap> swaps) = 0;
 };
 
-/// A catalog that applies updates and writes metadata files itself, and then swaps the pointers to them.
+/// A catalog that applies updates and writes metadata files itself, and then swaps the pointers to them. Where
+/// `write.metadata.delete-after-commit.enabled` is set, it then removes the files that have left the metadata log.
 std::unique_ptr<Catalog> make_pointer_catalog(std::unique_ptr<PointerStore> pointers, io::Storage& storage,
                                               Clock& clock, IdSource& ids);
 

@@ -68,6 +68,13 @@ class SqlitePointers final : public PointerStore {
     return pointer_of(name, kind);
   }
 
+  /// Other catalogs in the same file count too.
+  bool may_point_at(std::string_view file_name) override {
+    const std::scoped_lock lock(mutex_);
+    return !is_open() ||
+           !database_->query("SELECT 1 FROM iceberg_tables WHERE instr(metadata_location, ?) > 0", {file_name}).empty();
+  }
+
   void check_not_left_behind(const TableName& name, const std::string& location) override {
     const std::scoped_lock lock(mutex_);
     for (const auto& row : select("DISTINCT property_value", "iceberg_namespace_properties",

@@ -64,6 +64,10 @@ struct RequirementCheck {
   void operator()(const AssertDefaultSortOrderId& wanted) const {
     require_number("sort order", wanted.id, table().default_sort_order_id);
   }
+
+  void operator()(const AssertRefs& wanted) const {
+    if (table().refs != wanted.refs) report_conflict("the table's branches or tags have changed");
+  }
 };
 
 }  // namespace

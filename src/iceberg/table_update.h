@@ -34,10 +34,14 @@ struct AssertDefaultSpecId {
 struct AssertDefaultSortOrderId {
   int id = 0;
 };
+/// Beyond the REST specification, which cannot say that no tag has been added: the table has just these refs.
+struct AssertRefs {
+  decltype(TableMetadata::refs) refs;
+};
 
 using TableRequirement =
     std::variant<AssertCreate, AssertTableUuid, AssertRefSnapshotId, AssertLastAssignedFieldId, AssertCurrentSchemaId,
-                 AssertLastAssignedPartitionId, AssertDefaultSpecId, AssertDefaultSortOrderId>;
+                 AssertLastAssignedPartitionId, AssertDefaultSpecId, AssertDefaultSortOrderId, AssertRefs>;
 
 /// Throws kConflict for the first that fails. `base` is null for a table that does not exist.
 void check_requirements(const TableMetadata* base, std::span<const TableRequirement> requirements);

@@ -6,6 +6,8 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <unordered_set>
+#include <vector>
 
 #include "base/executor.h"
 #include "catalog/catalog.h"
@@ -25,14 +27,47 @@ struct ReachedFile {
 /// The same for every spelling of one file: `file:/a`, `file:///a` and `/a`; `s3://`, `s3a://` and `s3n://`.
 std::string file_identity(std::string_view location);
 
-/// The one reachability walk. Visits, once each and from one thread at a time, the files that these snapshots need:
-/// manifest lists, manifests, live data and delete files, and statistics. Throws if any metadata cannot be read.
-void walk_snapshots(io::Storage& storage, Executor& executor, const iceberg::TableMetadata& metadata,
-                    std::span<const iceberg::Snapshot* const> snapshots,
-                    const std::function<void(const ReachedFile&)>& visit);
+using FileVisitor = std::function<void(const ReachedFile&)>;
 
-/// Likewise for all of a table's snapshots, and its metadata files.
-void walk_table(io::Storage& storage, Executor& executor, const catalog::Table& table,
-                const std::function<void(const ReachedFile&)>& visit);
+/// The one reachability walk, over one table. It reads in parallel, and calls a visitor from one thread at a time.
+/// Over all its calls it reads a manifest list or a manifest once. It throws if any cannot be read.
+class Walk {
+ public:
+  Walk(io::Storage& storage, Executor& executor) : storage_(storage), executor_(executor) {}
+
+  /// Visits the manifest lists, manifests and statistics of these snapshots that the walk has not met yet, and gives
+  /// those manifests.
+  std::vector<iceberg::ManifestFile> to_manifests(const iceberg::TableMetadata& metadata,
+                                                  std::span<const iceberg::Snapshot* const> snapshots,
+                                                  const FileVisitor& visit);
+
+  /// Visits the live data and delete files of these manifests, once for each entry.
+  void through_manifests(const iceberg::TableMetadata& metadata, std::span<const iceberg::ManifestFile> manifests,
+                         const FileVisitor& visit);
+
+  /// Both of those.
+  void through_snapshots(const iceberg::TableMetadata& metadata, std::span<const iceberg::Snapshot* const> snapshots,
+                         const FileVisitor& visit);
+
+  /// Likewise for all of the table's snapshots, and its metadata files.
+  void through_table(const catalog::Table& table, const FileVisitor& visit);
+
+ private:
+  bool is_new(std::string_view location) { return met_.insert(file_identity(location)).second; }
+
+  io::Storage& storage_;
+  Executor& executor_;
+  std::unordered_set<std::string> met_;
+};
+
+std::vector<const iceberg::Snapshot*> all_snapshots(const iceberg::TableMetadata& metadata);
+
+/// Visits, once each, the files that these snapshots need: manifest lists, manifests, live data and delete files, and
+/// statistics.
+void walk_snapshots(io::Storage& storage, Executor& executor, const iceberg::TableMetadata& metadata,
+                    std::span<const iceberg::Snapshot* const> snapshots, const FileVisitor& visit);
+
+/// Likewise for all of a table's snapshots, and its metadata files. Earlier ones of those may be gone.
+void walk_table(io::Storage& storage, Executor& executor, const catalog::Table& table, const FileVisitor& visit);
 
 }  // namespace tarn::maintain

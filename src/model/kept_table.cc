@@ -17,6 +17,7 @@ class KeptTableCatalog final : public catalog::Catalog {
 
   std::vector<std::string> list_namespaces() override { return real_.list_namespaces(); }
   std::vector<catalog::TableName> list_tables() override { return real_.list_tables(); }
+  void check_not_left_behind(const catalog::Table& table) override { real_.check_not_left_behind(table); }
   std::vector<catalog::TableName> list_views() override { return real_.list_views(); }
   std::optional<catalog::View> load_view(const catalog::TableName& name) override { return real_.load_view(name); }
   catalog::CommitResult commit_view(const catalog::ViewCommit& commit) override { return real_.commit_view(commit); }

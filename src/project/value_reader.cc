@@ -1,11 +1,11 @@
 #include "project/value_reader.h"
 
 #include <algorithm>
-#include <array>
 #include <charconv>
 #include <cstdlib>
 #include <format>
 
+#include "base/measures.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "io/location.h"
@@ -104,17 +104,9 @@ std::optional<int64_t> ValueReader::count(const YamlNode* node, int64_t most) {
 }
 
 std::optional<std::chrono::milliseconds> ValueReader::duration(const YamlNode* node) {
-  using namespace std::chrono_literals;
-  constexpr auto kUnits = std::to_array<std::pair<std::string_view, std::chrono::milliseconds>>(
-      {{"ms", 1ms}, {"s", 1s}, {"m", 1min}, {"h", 1h}, {"d", 24h}});
   const auto value = text(node);
   if (!value) return std::nullopt;
-  if (*value == "0") return 0ms;
-  uint32_t number = 0;
-  const auto [rest, error] = std::from_chars(value->data(), value->data() + value->size(), number);
-  for (const auto& [unit, length] : kUnits) {
-    if (error == std::errc() && trim(rest) == unit && length * number <= 24h * 36500) return length * number;
-  }
+  if (const auto length = parse_duration(*value)) return length;
   refuse_value(*node, "a time such as 500ms, 30s, 5m, 2h or 1d");
   return std::nullopt;
 }

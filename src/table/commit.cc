@@ -58,6 +58,8 @@ class Committer {
     return std::nullopt;
   }
 
+  bool in_doubt() const { return unanswered_calls_ > 0; }
+
  private:
   /// A draft that has changes.
   struct Part {
@@ -78,8 +80,6 @@ class Committer {
     discard_everything();
     commit(lake_, std::move(held));
   }
-
-  bool in_doubt() const { return unanswered_calls_ > 0; }
 
   /// The changed tables, or nothing if the gate held them.
   std::optional<Tables> try_until_decided() {
@@ -239,13 +239,22 @@ std::optional<std::vector<catalog::Table>> commit(const Lake& lake, std::vector<
   return Committer(lake, std::move(drafts), gate).run();
 }
 
+bool commit_beyond_doubt(const Lake& lake, TableDraft draft) {
+  const Gate no_gate;
+  Committer committer(lake, {std::move(draft)}, no_gate);
+  committer.run();
+  return !committer.in_doubt();
+}
+
 void replan_on_conflict(const Lake& lake, const std::function<void()>& step) {
+  std::set<std::string> missing;
   for (int plan = 1;; ++plan) {
     try {
       step();
       return;
     } catch (const Error& error) {
-      if (error.kind() != ErrorKind::kConflict || plan == kMaxPlans) throw;
+      const bool may_have_expired = error.kind() == ErrorKind::kNotFound && missing.insert(error.what()).second;
+      if ((error.kind() != ErrorKind::kConflict && !may_have_expired) || plan == kMaxPlans) throw;
     }
     pause_before_retry(lake, plan);
   }

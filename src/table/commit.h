@@ -24,7 +24,8 @@ using Gate = std::function<bool(std::span<const catalog::Table> staged)>;
 ///   - its rows or its format version changed, and the draft depends on the rows, as one with deletes does. A
 ///     compaction counts only if it took a file that the draft removes or deletes from;
 ///   - its schema or layout changed, and the draft changes them too;
-///   - a branch or tag moved, and the draft sets it too.
+///   - a branch or tag moved, and the draft sets it too;
+///   - one was made or went back, and the draft removes snapshots.
 /// Then it removes the drafts' files and throws kConflict, and the step should plan again. It removes them too
 /// on any other failure.
 ///
@@ -33,7 +34,11 @@ using Gate = std::function<bool(std::span<const catalog::Table> staged)>;
 std::optional<std::vector<catalog::Table>> commit(const Lake& lake, std::vector<TableDraft> drafts,
                                                   const Gate& gate = {});
 
-/// Calls `step` again, after a growing and jittered pause, while it throws kConflict; a few times at most.
+/// Commits one draft, and says whether the catalog answered every call. Only then may the caller remove files.
+[[nodiscard]] bool commit_beyond_doubt(const Lake& lake, TableDraft draft);
+
+/// Calls `step` again, after a growing and jittered pause, while it throws kConflict; a few times at most. A missing
+/// file may have expired under it, so kNotFound counts too, until the same thing is missing twice.
 void replan_on_conflict(const Lake& lake, const std::function<void()>& step);
 
 }  // namespace tarn::table

@@ -79,6 +79,20 @@ struct ConflictChecks {
     });
   }
 
+  /// A ref that is new, or that went back or sideways, may need snapshots that the draft removes.
+  bool needs_expired_snapshots() const {
+    return !draft.changes().expired.empty() && !std::ranges::all_of(now.refs, [&](const auto& named) {
+      auto before = find_ref(base, named.first);
+      if (!before) return false;
+      const iceberg::Snapshot* at = now.snapshot(named.second.snapshot_id);
+      while (at != nullptr && at->id != before->snapshot_id && base.snapshot(at->id) == nullptr)
+        at = now.parent_of(*at);
+      const bool went_forward = at != nullptr && at->id == before->snapshot_id;
+      before->snapshot_id = named.second.snapshot_id;
+      return went_forward && before == named.second;
+    });
+  }
+
   bool moved(std::string_view ref_name) const { return head_id(base, ref_name) != head_id(now, ref_name); }
 };
 
@@ -94,6 +108,7 @@ std::optional<std::string_view> find_conflict(const TableDraft& draft, const std
   if (checks.reshaped()) return "changed its schema or layout";
   if (checks.ref_moved()) return "moved the same branch or tag";
   if (checks.ref_target_expired()) return "expired the snapshot that a branch or tag was to name";
+  if (checks.needs_expired_snapshots()) return "changed its branches or tags";
   return std::nullopt;
 }
 
@@ -123,6 +138,7 @@ std::vector<iceberg::TableRequirement> requirements_for(const TableDraft& draft,
   for (const std::string& name : refs) {
     requirements.emplace_back(iceberg::AssertRefSnapshotId{name, head_id(now, name)});
   }
+  if (!draft.changes().expired.empty()) requirements.emplace_back(iceberg::AssertRefs{now.refs});
   return requirements;
 }
 

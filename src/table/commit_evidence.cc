@@ -41,8 +41,9 @@ bool has_definition_of(const TableDraft& draft, const iceberg::TableMetadata& no
     if (!wanted.properties.contains(key)) return found == now.properties.end();
     return found != now.properties.end() && found->second == wanted.properties.at(key);
   };
+  const auto is_gone = [&](iceberg::SnapshotId id) { return now.snapshot(id) == nullptr; };
   return now.format_version >= wanted.format_version && (!draft.changes().reshapes || same_shape) &&
-         std::ranges::all_of(draft.changes().refs, same_ref) &&
+         std::ranges::all_of(draft.changes().expired, is_gone) && std::ranges::all_of(draft.changes().refs, same_ref) &&
          std::ranges::all_of(touched_properties(draft.changes()), same_property);
 }
 

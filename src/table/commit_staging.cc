@@ -72,6 +72,7 @@ StagedTable stage_draft(const Lake& lake, const TableDraft& draft, const std::op
                         iceberg::SnapshotId snapshot_id, std::vector<std::string>& written) {
   return with_context(draft.name().full(), [&] {
     Stager stager(lake, draft, current);
+    if (!draft.changes().expired.empty()) stager.mirror_main_progress();  // while the snapshot that has it remains
     stager.apply(draft.changes().definition);
     if (draft.makes_snapshot()) stager.add_snapshot(snapshot_id, written);
     if (draft.changes().restores_schema)

@@ -81,6 +81,8 @@ std::vector<iceberg::TableUpdate> creating_updates(std::string location, const T
           iceberg::AddSortOrder{iceberg::make_sort_order(schema, definition.sort_by)},
           iceberg::SetDefaultSortOrder{},
           iceberg::SetLocation{std::move(location)},
+          iceberg::SetProperties{
+              {{"write.metadata.delete-after-commit.enabled", "true"}, {"write.metadata.previous-versions-max", "10"}}},
           iceberg::SetProperties{definition.properties}};
 }
 
@@ -98,13 +100,7 @@ TableDraft::TableDraft(catalog::TableName name, std::string location, const Tabl
   redefine(with_context(name_.full(), [&] { return creating_updates(std::move(location), definition, ids); }));
 }
 
-TableDraft::TableDraft(catalog::Table base) : name_(base.name), base_(std::move(base)), metadata_(base_->metadata) {
-  if (metadata_->format_version < 2) {
-    throw Error(ErrorKind::kUnsupported,
-                std::format("{} is an Iceberg v1 table, which tarn reads but does not write", name_.full()),
-                "upgrade it, by setting the table property `format-version` to 2 in another engine");
-  }
-}
+TableDraft::TableDraft(catalog::Table base) : name_(base.name), base_(std::move(base)), metadata_(base_->metadata) {}
 
 void TableDraft::set_format_version(int format_version) {
   const int current = metadata_->format_version;
@@ -194,6 +190,15 @@ void TableDraft::roll_back_to(const iceberg::Snapshot* snapshot) {
   }
   redefine({iceberg::SetCurrentSchema{schema.id}});
   changes_.reshapes = true;
+}
+
+void TableDraft::remove_snapshots(std::vector<iceberg::SnapshotId> ids) {
+  if (ids.empty()) return;
+  for (const auto& [ref_name, ref] : metadata_->refs) {
+    ensure(!std::ranges::contains(ids, ref.snapshot_id), "the snapshot of a branch or tag stays");
+  }
+  changes_.expired.append_range(ids);
+  redefine({iceberg::RemoveSnapshots{std::move(ids)}});
 }
 
 void TableDraft::set_branch(std::string branch) { changes_.branch = std::move(branch); }

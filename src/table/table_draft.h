@@ -36,6 +36,7 @@ struct DraftChanges {
   bool reshapes = false;       // the schema or the layout is among them
   bool upgrades = false;       // so is the format version
   std::set<std::string> refs;  // the ones that they set or drop
+  std::vector<iceberg::SnapshotId> expired;
   std::string branch{iceberg::kMainBranch};
   iceberg::FileChanges files;
   std::optional<Progress> progress;
@@ -47,9 +48,8 @@ struct DraftChanges {
 /// One table's part of a commit, made from the table as it was planned on. It does no I/O.
 class TableDraft {
  public:
-  /// Creates a table. Throws kProject if the definition makes none.
+  /// Creates a table, whose metadata files go as they leave its log. Throws kProject if the definition makes none.
   TableDraft(catalog::TableName name, std::string location, const TableDefinition& definition, IdSource& ids);
-  /// Throws kUnsupported for a v1 table.
   explicit TableDraft(catalog::Table base);
 
   const catalog::TableName& name() const { return name_; }
@@ -74,6 +74,9 @@ class TableDraft {
   /// Moves `main` to one of the table's snapshots, with the schema that it had then, or (with null) to no rows at all.
   /// A layout that needs other columns than those is dropped.
   void roll_back_to(const iceberg::Snapshot* snapshot);
+  /// Removes snapshots that no ref names, and leaves their files. The commit fails if another writer has done more to
+  /// the refs than to move branches forward, or to drop some.
+  void remove_snapshots(std::vector<iceberg::SnapshotId> ids);
 
   // Changes to the rows or the progress. Together they make one snapshot, unless they alter nothing.
   /// A branch that does not exist starts from `main`.

@@ -71,6 +71,10 @@ class FaultyCatalog final : public catalog::Catalog {
     return failure ? unknown() : std::move(result);
   }
 
+  void check_not_left_behind(const catalog::Table& table) override {
+    faults_.pass("check_not_left_behind " + table.name.full(), [&] { inner_.check_not_left_behind(table); });
+  }
+
   std::vector<catalog::TableName> list_views() override {
     return faults_.pass("list_views", [&] { return inner_.list_views(); });
   }

@@ -81,14 +81,6 @@ TEST_F(TableDrafts, ADefinitionThatMakesNoTableIsTheProjectsFault) {
   }
 }
 
-TEST_F(TableDrafts, AV1TableIsNotWritten) {
-  iceberg::TableMetadata metadata = *table().metadata;
-  metadata.format_version = 1;
-  const catalog::Table other{orders, "", std::make_shared<const iceberg::TableMetadata>(metadata)};
-  EXPECT_THAT([&] { return TableDraft(other); },
-              fails_with(ErrorKind::kUnsupported, "silver.orders is an Iceberg v1 table"));
-}
-
 TEST_F(TableDrafts, WhatAltersNothingIsNoChange) {
   const Terms by_bucket = {term("id", "bucket[8]")};
   const std::vector<iceberg::SortTerm> by_time = {{"ts"}};

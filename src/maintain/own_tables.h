@@ -1,0 +1,18 @@
+#pragma once
+
+#include "project/project.h"
+
+namespace tarn::maintain {
+
+/// What a table of the catalog is to the project.
+struct TableOwner {
+  const project::TableConfig* source = nullptr;
+  const project::ModelConfig* model = nullptr;
+  bool is_shared = false;  // one of `ops` or the vault
+
+  bool is_foreign() const { return source == nullptr && model == nullptr && !is_shared; }
+};
+
+TableOwner owner_of(const project::Project& project, const catalog::TableName& name);
+
+}  // namespace tarn::maintain
