@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "cli/commands.h"
+#include "cli/maintain_command.h"
 
 namespace tarn::cli {
 namespace {
@@ -18,6 +19,7 @@ struct Arguments {
   CheckOptions check;
   DiffOptions diff;
   LineageOptions lineage;
+  MaintainOptions maintain;
   RepairOptions repair;
   RollbackOptions rollback;
   RetractOptions retract;
@@ -126,6 +128,28 @@ void declare_repair_commands(CLI::App& app, Arguments& args) {
   rebuild->add_option("--to", args.rebuild.to, "The last, likewise");
 }
 
+void declare_maintain_command(CLI::App& app, Arguments& args) {
+  MaintainOptions& options = args.maintain;
+  CLI::App* maintain = add_command(app, args, "maintain", "Compact tables, expire old snapshots and remove orphans",
+                                   [&args] { return maintain_command(args.global, args.maintain); });
+  maintain->add_option("TABLE", options.tables, "Such as silver.orders, or orders for all its layers (default: all)");
+  maintain->add_flag("--compact", options.compact, "Rewrite small files and apply deletes");
+  maintain->add_flag("--expire", options.expire, "Remove old snapshots, and the files that only they need");
+  maintain->add_flag("--orphans", options.orphans, "Remove files that no snapshot needs (default: all three)");
+  maintain
+      ->add_option("--older-than", options.older_than, "Such as 7d (default: the table's retention; for orphans 1d)")
+      ->type_name("AGE");
+  maintain->add_flag("--force", options.force, "Let --older-than remove orphans that are less than a day old");
+  maintain->add_option("--z-order", options.z_order, "Cluster the rows by these columns")
+      ->type_name("A,B")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  maintain->add_option("--target-file-size", options.target_file_size, "Such as 128MB (default: the table's)")
+      ->type_name("SIZE");
+  maintain->add_flag("--dry-run", options.dry_run, "List what would go, and change nothing");
+  maintain->add_flag("--json", options.json, kJsonHelp);
+}
+
 void declare_quarantine_commands(CLI::App& app, Arguments& args) {
   CLI::App* group = app.add_subcommand("quarantine", "List, replay or waive rejected rows")->require_subcommand(1);
   QuarantineOptions& options = args.quarantine;
@@ -166,6 +190,7 @@ void declare_commands(CLI::App& app, Arguments& args) {
   declare_inspecting_commands(app, args);
   declare_repair_commands(app, args);
   declare_quarantine_commands(app, args);
+  declare_maintain_command(app, args);
 
   CLI::App* sql = add("sql", "Query the lake", [&] { return sql_command(args.global, args.sql); });
   sql->add_option("QUERY", args.sql.query, "DuckDB SQL (default: standard input, or a prompt on a terminal)");

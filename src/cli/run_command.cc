@@ -52,6 +52,7 @@ int run_or_plan(const GlobalOptions& global, const RunOptions& options, bool is_
 }  // namespace
 
 int conclude(const observe::RunReport& report) {
+  for (const std::string& line : report.upkeep) std::println(stderr, "upkeep of {}", printable(line));
   for (const std::string& warning : report.warnings) std::println(stderr, "warning: {}", printable(warning));
   const bool project_is_wrong = std::ranges::any_of(
       report.steps, [](const auto& step) { return step.error && step.error->kind() == ErrorKind::kProject; });

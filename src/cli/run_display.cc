@@ -82,6 +82,10 @@ void RunDisplay::draw() {
   drawn_at_ = std::chrono::steady_clock::now();
 }
 
+void RunDisplay::upkeep_finished() {
+  if (has_terminal_) std::print(stderr, "{}", kClearLine);
+}
+
 void RunDisplay::step_finished(const observe::StepReport& report) {
   if (has_terminal_) std::print(stderr, "{}", kClearLine);
   if (print_steps_) {

@@ -19,6 +19,7 @@ class RunDisplay final : public observe::RunObserver {
   void phase_started(std::string_view table, std::string_view phase, int64_t total) override;
   void advanced(int64_t amount) override;
   void step_finished(const observe::StepReport& report) override;
+  void upkeep_finished() override;
 
  private:
   void draw();

@@ -128,6 +128,11 @@ std::expected<Increment, std::string> replace_slice(const observe::RunContext& r
 
 }  // namespace
 
+std::optional<iceberg::SnapshotId> snapshot_read(const table::Progress& built, const catalog::Table& input) {
+  const std::string key = input_key(input, "snapshot");
+  return built.contains(key) ? std::optional(iceberg::SnapshotId{table::progress_count(built, key)}) : std::nullopt;
+}
+
 table::Progress incremental_progress(const Model& model, std::span<const catalog::Table> inputs) {
   table::Progress progress{{kDefinitionKey, fingerprint(model, {})}};
   for (const catalog::Table& input : inputs) {

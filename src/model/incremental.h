@@ -1,6 +1,7 @@
 #pragma once
 
 #include <expected>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -12,6 +13,9 @@ namespace tarn::model {
 
 /// What an incremental model's progress says of a build from `inputs`, so that the next can start there.
 table::Progress incremental_progress(const Model& model, std::span<const catalog::Table> inputs);
+
+/// The snapshot of `input` that a build with this progress read, if it read one.
+std::optional<iceberg::SnapshotId> snapshot_read(const table::Progress& built, const catalog::Table& input);
 
 struct Increment {
   table::TableDraft draft;  // without progress

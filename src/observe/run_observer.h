@@ -17,6 +17,7 @@ class RunObserver {
   /// Called from any thread.
   virtual void advanced(int64_t /*amount*/) {}
   virtual void step_finished(const StepReport& /*report*/) {}
+  virtual void upkeep_finished() {}
 };
 
 }  // namespace tarn::observe

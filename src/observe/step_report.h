@@ -39,6 +39,7 @@ struct RunReport {
   std::vector<StepReport> steps;
   std::string command = "run";        // or "check", or a repair's
   std::vector<std::string> warnings;  // what went wrong beside the work, such as an alert that was not delivered
+  std::vector<std::string> upkeep;    // for people: what was compacted and expired afterwards
 
   bool failed() const;
   /// The first that applies of "failed", "held", "check_failed" and "ok".

@@ -1,6 +1,7 @@
 #include "pipeline/check_run.h"
 
 #include "base/calendar.h"
+#include "pipeline/routine_upkeep.h"
 #include "pipeline/run_record.h"
 #include "quality/checks.h"
 
@@ -41,6 +42,7 @@ observe::RunReport run_checks(const project::Project& project, const table::Lake
     observer.step_finished(report.steps.emplace_back(check_target(run, target)));
   }
   record_run(run, steps, http, report);
+  keep_up(run, {}, report);
   return report;
 }
 

@@ -54,7 +54,7 @@ void add_counts(TableHealth& table, const observe::StepReport& step) {
 HealthUpdate::HealthUpdate(const observe::RunContext& run, std::span<const Step> steps, const Repair* repair,
                            const observe::RunReport& report, const observe::WatchedTables& watched)
     : run_(run), repair_(repair), report_(report), watched_(watched) {
-  if (report.command == "check") return;
+  if (report.command == "check" || report.command == "maintain") return;
   for (const Step& step : steps) steps_.emplace(step.table.full(), &step);
 }
 

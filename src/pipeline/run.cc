@@ -13,6 +13,7 @@
 #include "pipeline/gate.h"
 #include "pipeline/pause.h"
 #include "pipeline/rehearsal.h"
+#include "pipeline/routine_upkeep.h"
 #include "pipeline/run_record.h"
 #include "pipeline/view_step.h"
 #include "quality/checks.h"
@@ -176,6 +177,8 @@ observe::RunReport run_pipeline(const project::Project& project, const table::La
     observer.step_finished(report.steps.back());
   }
   record_run(run, steps, http, report, scope.repair ? &*scope.repair : nullptr);
+  keep_up(run, scope.repair ? std::span<const Step>() : steps,
+          report);  // a repair changes no more than it was asked to
   return report;
 }
 

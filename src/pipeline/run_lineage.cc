@@ -139,6 +139,7 @@ class LineageCollector {
 bool has_lineage(const Step& step, const observe::StepReport& outcome, const observe::RunReport& report,
                  const project::Project& project) {
   using enum observe::StepStatus;
+  if (report.command == "maintain") return false;  // no row went from one table to another
   if (outcome.status == kDone) return true;
   // A view is checked when the tables under it change, though it is unchanged itself.
   const bool was_checked = std::ranges::any_of(outcome.checks, [&](const observe::CheckResult& check) {

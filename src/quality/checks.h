@@ -8,6 +8,9 @@
 // The one check engine. A check that cannot run is a result like any other: none of these throws for it.
 namespace tarn::quality {
 
+/// How many earlier batches a volume check compares with.
+constexpr size_t kMostBaselineBatches = 30;
+
 /// The project's checks, but for freshness, of those of a commit's tables that gain a snapshot in this run. The
 /// snapshot's parent is what readers have.
 std::vector<observe::CheckResult> check_staged(const observe::RunContext& run, std::span<const catalog::Table> staged);

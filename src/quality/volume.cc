@@ -7,6 +7,7 @@
 #include "base/units.h"
 #include "decode/layer_schema.h"
 #include "decode/merge_progress.h"
+#include "quality/checks.h"
 #include "quality/measures.h"
 #include "table/progress.h"
 
@@ -14,7 +15,6 @@ namespace tarn::quality {
 namespace {
 
 constexpr size_t kFewestBaselineBatches = 5;
-constexpr size_t kMostBaselineBatches = 30;
 /// The least standard deviation, as a share of the mean: after equal batches, one more row is no anomaly.
 constexpr double kLeastDeviationShare = 0.05;
 
