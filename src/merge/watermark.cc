@@ -14,10 +14,8 @@ std::string text_in(const table::Progress& progress, std::string_view key) {
   return found == progress.end() ? "" : found->second;
 }
 
-/// Bronze's progress counts its retractions, and has for each, from 1, the lowest sequence number that it touched.
-constexpr std::string_view kRetractionsProgress = "retractions";
-
-std::string retraction_key(int64_t number) { return std::format("retraction-{}", number); }
+using decode::kRetractionsProgress;
+using decode::retraction_key;
 
 Backlog start_anew(io::Storage& storage, const iceberg::TableMetadata& bronze, std::string_view why) {
   return {.plan = iceberg::plan_scan(storage, bronze, {.snapshot = bronze.head()}), .why_anew = why};
@@ -70,23 +68,24 @@ Watermark Watermark::from(const table::Progress& progress) {
           .reads = table::progress_count(progress, decode::kMergedReadsProgress),
           .last_run = text_in(progress, "bronze-last-run"),
           .generation = table::progress_count(progress, "bronze-generation"),
-          .retractions = table::progress_count(progress, "bronze-retractions"),
+          .retractions = table::progress_count(progress, decode::kMergedRetractionsProgress),
           .key = text_in(progress, "key"),
           .floor = text_in(progress, decode::kFloorProgress),
           .last_snapshot = text_in(progress, "last-snapshot")};
 }
 
 table::Progress Watermark::to_progress() const {
-  table::Progress progress = {{"bronze-uuid", bronze_uuid},
-                              {std::string(decode::kMergedSequenceProgress), std::to_string(sequence_number)},
-                              {std::string(decode::kMergedEventsProgress), std::to_string(events)},
-                              {std::string(decode::kMergedReadsProgress), std::to_string(reads)},
-                              {"bronze-last-run", last_run},
-                              {"bronze-generation", generation > 0 ? std::to_string(generation) : ""},
-                              {"bronze-retractions", retractions > 0 ? std::to_string(retractions) : ""},
-                              {"key", key},
-                              {std::string(decode::kFloorProgress), floor},
-                              {"last-snapshot", last_snapshot}};
+  table::Progress progress = {
+      {"bronze-uuid", bronze_uuid},
+      {std::string(decode::kMergedSequenceProgress), std::to_string(sequence_number)},
+      {std::string(decode::kMergedEventsProgress), std::to_string(events)},
+      {std::string(decode::kMergedReadsProgress), std::to_string(reads)},
+      {"bronze-last-run", last_run},
+      {"bronze-generation", generation > 0 ? std::to_string(generation) : ""},
+      {std::string(decode::kMergedRetractionsProgress), retractions > 0 ? std::to_string(retractions) : ""},
+      {"key", key},
+      {std::string(decode::kFloorProgress), floor},
+      {"last-snapshot", last_snapshot}};
   std::erase_if(progress, [](const auto& entry) { return entry.second.empty(); });
   return progress;
 }

@@ -1,15 +1,23 @@
+#include <arrow/record_batch.h>
+
 #include <algorithm>
 #include <cmath>
 #include <format>
 #include <numeric>
+#include <optional>
+#include <set>
 #include <span>
+#include <vector>
 
 #include "base/units.h"
 #include "decode/layer_schema.h"
 #include "decode/merge_progress.h"
+#include "project/added_columns.h"
+#include "project/table_names.h"
 #include "quality/checks.h"
 #include "quality/measures.h"
 #include "table/progress.h"
+#include "table/table_reader.h"
 
 namespace tarn::quality {
 namespace {
@@ -18,31 +26,95 @@ constexpr size_t kFewestBaselineBatches = 5;
 /// The least standard deviation, as a share of the mean: after equal batches, one more row is no anomaly.
 constexpr double kLeastDeviationShare = 0.05;
 
-/// Bronze and silver count their events, which leaves out rows that were only copied.
-int64_t batch_rows(const iceberg::TableMetadata& metadata, const iceberg::Snapshot& snapshot,
-                   const iceberg::Snapshot& parent) {
+/// How far a snapshot of bronze, or of a table that is merged from it, has come.
+struct BronzeMark {
+  int64_t events = 0;
+  int64_t sequence_number = 0;
+  int64_t retractions = 0;
+};
+
+std::optional<BronzeMark> bronze_mark(const iceberg::TableMetadata& metadata, const iceberg::Snapshot& snapshot) {
   const table::Progress progress = table::progress_at(metadata, &snapshot);
-  for (const std::string_view key : {decode::kMergedEventsProgress, decode::kEventsProgress}) {
-    if (!progress.contains(key)) continue;
-    const int64_t before = table::progress_count(table::progress_at(metadata, &parent), key);
-    return before == 0 ? 0 : table::progress_count(progress, key) - before;
+  const auto count = [&](std::string_view key) { return table::progress_count(progress, key); };
+  if (progress.contains(decode::kMergedEventsProgress)) {
+    return BronzeMark{count(decode::kMergedEventsProgress), count(decode::kMergedSequenceProgress),
+                      count(decode::kMergedRetractionsProgress)};
   }
-  if (snapshot.operation() == "replace" || snapshot.operation() == "delete") return 0;
-  return snapshot.summary_count("added-records").value_or(0);
+  if (!progress.contains(decode::kEventsProgress)) return std::nullopt;
+  return BronzeMark{count(decode::kEventsProgress), snapshot.sequence_number, count(decode::kRetractionsProgress)};
 }
 
-/// The rows of the latest batches, newest first. The first load is none, and nor is a commit that brought no rows.
-std::vector<double> latest_batches(const iceberg::TableMetadata& metadata) {
-  std::vector<double> batches;
-  const iceberg::Snapshot* snapshot = metadata.head();
-  while (snapshot != nullptr && batches.size() <= kMostBaselineBatches) {
-    const iceberg::Snapshot* parent = metadata.parent_of(*snapshot);
-    const int64_t rows = parent != nullptr ? batch_rows(metadata, *snapshot, *parent) : 0;
-    if (rows > 0) batches.push_back(static_cast<double>(rows));
-    snapshot = parent;
+/// The sizes of a table's batches. The first load is none, and nor is a commit that brought no rows.
+class BatchSizes {
+ public:
+  explicit BatchSizes(const CheckedTable& table) : storage_(table.run().lake.storage), metadata_(*table.metadata()) {
+    for (const project::TableConfig& config : table.run().project.tables) {
+      if (!std::ranges::contains(project::tables_of_source(config.name), table.name())) continue;
+      bronze_ = table.run().lake.catalog.load(project::bronze_table(config.name));
+    }
+    const table::Progress ingested = bronze_ ? table::progress_of(*bronze_->metadata) : table::Progress();
+    for (int64_t number = table::progress_count(ingested, decode::kRetractionsProgress); number > 0; --number) {
+      retracted_.insert(table::progress_count(ingested, decode::retraction_key(number)));
+    }
   }
-  return batches;
-}
+
+  /// What the head of a staged table adds to its parent.
+  int64_t staged(const iceberg::Snapshot& parent) const {
+    const auto before = bronze_mark(metadata_, parent);
+    const auto after = bronze_mark(metadata_, *metadata_.head());
+    if (!bronze_ || !before || !after || after->retractions == before->retractions) {
+      return rows_of(*metadata_.head(), parent);
+    }
+    return before->events == 0 ? 0 : events_after(before->sequence_number);
+  }
+
+  /// The latest up to `snapshot`, newest first, without those that were retracted from.
+  std::vector<double> up_to(const iceberg::Snapshot* snapshot, size_t most) const {
+    std::vector<double> batches;
+    while (snapshot != nullptr && batches.size() < most) {
+      const iceberg::Snapshot* parent = metadata_.parent_of(*snapshot);
+      const int64_t rows = parent != nullptr && !is_retracted(*snapshot, *parent) ? rows_of(*snapshot, *parent) : 0;
+      if (rows > 0) batches.push_back(static_cast<double>(rows));
+      snapshot = parent;
+    }
+    return batches;
+  }
+
+ private:
+  /// Bronze and silver count their events, which leaves out rows that were only copied.
+  int64_t rows_of(const iceberg::Snapshot& snapshot, const iceberg::Snapshot& parent) const {
+    if (const auto after = bronze_mark(metadata_, snapshot)) {
+      const int64_t before = bronze_mark(metadata_, parent).value_or(BronzeMark()).events;
+      return before == 0 ? 0 : after->events - before;
+    }
+    if (snapshot.operation() == "replace" || snapshot.operation() == "delete") return 0;
+    return snapshot.summary_count("added-records").value_or(0);
+  }
+
+  /// Also if it came with the retraction of earlier rows, since its count of events then mixes the two.
+  bool is_retracted(const iceberg::Snapshot& snapshot, const iceberg::Snapshot& parent) const {
+    if (retracted_.empty()) return false;
+    const BronzeMark before = bronze_mark(metadata_, parent).value_or(BronzeMark());
+    const BronzeMark after = bronze_mark(metadata_, snapshot).value_or(BronzeMark());
+    return after.retractions != before.retractions ||
+           retracted_.upper_bound(before.sequence_number) != retracted_.upper_bound(after.sequence_number);
+  }
+
+  int64_t events_after(int64_t sequence_number) const {
+    const iceberg::TableMetadata& bronze = *bronze_->metadata;
+    const auto plan =
+        iceberg::plan_scan(storage_, bronze, {.snapshot = bronze.head(), .after_sequence_number = sequence_number});
+    int64_t events = 0;
+    table::read_rows(storage_, bronze, plan, {.fields = {*bronze.schema().find(project::kOpColumn)}},
+                     [&](const table::Batch& rows) { events += rows->num_rows(); });
+    return events;
+  }
+
+  io::Storage& storage_;
+  const iceberg::TableMetadata& metadata_;
+  std::optional<catalog::Table> bronze_;
+  std::set<int64_t> retracted_;  // for each retraction, the lowest of bronze's sequence numbers that it touched
+};
 
 Finding compare_with_baseline(const project::Check& check, double rows, std::span<const double> baseline) {
   const auto count = static_cast<double>(baseline.size());
@@ -61,12 +133,16 @@ Finding compare_with_baseline(const project::Check& check, double rows, std::spa
 
 Assessment assess(const project::Volume& /*measure*/, const project::Check& check, CheckedTable& table) {
   if (table.metadata() == nullptr) throw Error(ErrorKind::kUnsupported, "a view has no batches");
-  const iceberg::TableMetadata& metadata = *table.metadata();
-  std::vector<double> batches = latest_batches(metadata);
-  if (table.published() != nullptr && batch_rows(metadata, *metadata.head(), *table.published()) <= 0) {
+  const BatchSizes sizes(table);
+  std::vector<double> batches;
+  if (table.published() == nullptr) {
+    batches = sizes.up_to(table.metadata()->head(), kMostBaselineBatches + 1);
+  } else {
+    const int64_t rows = sizes.staged(*table.published());
     const bool is_emptied = table.name().space == project::kGold && !table.keeps_files();
-    if (!is_emptied) return Finding{.detail = "no new batch"};
-    batches.insert(batches.begin(), 0);
+    if (rows <= 0 && !is_emptied) return Finding{.detail = "no new batch"};
+    batches = sizes.up_to(table.published(), kMostBaselineBatches);
+    batches.insert(batches.begin(), static_cast<double>(rows));
   }
   if (batches.size() <= kFewestBaselineBatches) {
     return Finding{

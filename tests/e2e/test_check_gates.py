@@ -3,8 +3,12 @@
 import json
 import random
 
+import pytest
+
+from harness import foreign
 from harness.changes import run_each
 from harness.checks import check, details, results, verdicts
+from harness.project import Report
 
 NOT_NEGATIVE = {"invalid_count(v) = 0": {"valid min": 0}}
 
@@ -118,6 +122,47 @@ def test_a_rebuild_and_a_retraction_bring_no_new_rows(project):
     assert "1 of 3 rows, none of them new" in project.tarn("retract", "t", "--file", file, "--json").stdout
 
 
+@pytest.mark.parametrize("keys", [{"key": ["id"]}, {"key": ["id"], "format_version": 3, "history": True}, {}])
+def test_a_rebuild_of_some_hours_is_held_only_for_new_rows(project, keys):
+    def rebuild(expect=0):
+        hours = ["--from", "2020-01-01", "--to", "2999-01-01"]
+        return details(Report.parse(project.tarn("rebuild", "t", *hours, "--json", expect=expect).stdout))
+
+    project.table("t", write_mode="merge-on-read", **keys)
+    run_each(project, "t", rows(0, 1, v=-1) + rows(1, 2), rows(2, 2))
+    project.table("t", write_mode="merge-on-read", checks=[NOT_NEGATIVE], **keys)
+    count = project.value("SELECT count(*) FROM silver.t")
+
+    assert rebuild() == [("warn", f"1 of {count} rows, none of them new")]
+
+    project.land("t", *rows(4, 1))
+    project.run("--stage", "bronze")
+    assert rebuild() == [("warn", f"1 of {count + 1} rows, none of them new")]
+
+    project.land("t", *rows(5, 1, v=-1))
+    project.run("--stage", "bronze")
+    assert rebuild(expect=3) == [("fail", f"2 of {count + 2} rows; 1 of 1 new row")]
+    assert project.value("SELECT count(*) FROM silver.t") == count + 1
+
+
+def test_a_gate_leaves_out_rows_that_another_engine_deleted_by_equality(project, write_mode):
+    keys = {"key": ["id"], "write_mode": write_mode}
+    project.table("t", **keys)
+    run_each(project, "t", rows(0, 2, v=-9) + rows(2, 3))
+    foreign.delete_by_equality(foreign.open_catalog(project).load_table("silver.t"), id=[0, 1])
+    tolerant = {"invalid_count(v) < 2": {"valid min": 0}}
+    project.table("t", checks=["row_count < 5", "min(v) > -5", tolerant], **keys)
+
+    project.land("t", *rows(1, 1, v=-1), *rows(2, 1, v=2))  # a deleted key comes back, and another changes
+    expected = {"row_count < 5": ("pass", 4), "min(v) > -5": ("pass", -1), "invalid_count(v) < 2": ("pass", 1)}
+    assert verdicts(project.run()) == expected
+    assert verdicts(check(project)) == expected
+
+    project.land("t", *rows(0, 1, v=-9))  # as it was before the delete, yet new
+    assert [outcome for outcome, _ in details(project.run(expect=3))] == ["fail"] * 3
+    assert project.rows("SELECT id, v FROM silver.t ORDER BY id") == [(1, -1), (2, 2), (3, 1), (4, 1)]
+
+
 def test_new_rows_may_not_break_the_last_alternative(project):
     project.table("t")
     project.write("checks/t.dqdl", 'Rules = [(IsComplete "a") or (IsComplete "b")]')
@@ -160,6 +205,54 @@ def test_volume_is_judged_by_the_tables_own_batches(project):
     held = project.run(expect=3)
     assert held.statuses["silver.t"] == "held"
     assert details(held)[0][1].startswith("a batch of 10 rows, 18.0 standard deviations")
+
+
+def test_a_batch_that_was_taken_back_is_no_part_of_the_volume_baseline(project):
+    def detail_for(count, expect):
+        project.land("t", *rows(0, count))
+        return details(project.run(expect=expect))[0][1]
+
+    project.table("t", checks=["volume_sigma < 3"])
+    run_each(project, "t", *(rows(0, 100) for _ in range(6)))
+    flood = "a batch of 1,000 rows, 180.0 standard deviations from the mean of 100 of the 5 before it"
+    assert detail_for(1000, expect=3) == flood
+    project.start("publish", "t", "--reason", "a sale").communicate()
+    assert details(check(project, expect=3)) == [("fail", flood)]
+
+    project.tarn("rollback", "t")
+    project.tarn("resume", "t")
+    assert details(project.run(expect=3)) == [("fail", flood)]
+
+    project.start("publish", "t", "--reason", "a sale after all").communicate()
+    project.tarn("retract", "t", "--file", "0007.json")
+    assert project.value("SELECT count(*) FROM silver.t") == 600
+    assert detail_for(1000, expect=3) == flood
+
+
+def test_a_held_batch_is_judged_by_what_a_retraction_leaves_of_it(project):
+    def retract(file, expect):
+        report = Report.parse(project.tarn("retract", "t", "--file", file, "--json", expect=expect).stdout)
+        return details(report)[0][1].split(" rows")[0]
+
+    project.table("t", checks=["volume_sigma < 3"])
+    run_each(project, "t", *(rows(0, 100) for _ in range(6)))
+    files = [project.land("t", *rows(0, count)) for count in (500, 100, 700)]
+    project.run(expect=3)
+
+    assert retract(files[0], expect=3) == "a batch of 800"
+    assert retract(files[2], expect=0) == "a batch of 100"
+
+
+def test_a_models_volume_is_the_rows_of_each_build(project):
+    def build(count, expect=0):
+        project.model("m", f"FROM range({count})", checks=["volume_sigma < 3"])
+        return verdicts(project.run(expect=expect))["volume_sigma < 3"]
+
+    for count in (5000, 98, 99, 100, 101, 102):
+        build(count)
+
+    assert [build(count, expect=3) for count in (200, 50, 0)] == [("fail", 20), ("fail", 10), ("fail", 20)]
+    assert build(110) == ("pass", 2)
 
 
 def test_tables_that_checks_read_come_first_unless_that_is_a_cycle(project):

@@ -203,6 +203,39 @@ exposures:
     assert "did you mean `ages`" in problems[12]
 
 
+def test_foreign_keys_hold_a_model_whose_parent_lacks_the_row(project):
+    schema = """
+version: 2
+models:
+  - name: lines
+    constraints: [{type: foreign_key, columns: [shop, sku], to: "ref('stock')", to_columns: [Shop, item]}]
+    columns:
+      - {name: shop, constraints: [{type: foreign_key, to: "source('erp', 'shops')", to_columns: [id]}]}
+sources:
+  - {name: erp, tables: [{name: shops}]}
+"""
+
+    def build(lines, expect):
+        project.model("lines", f"FROM (VALUES {lines}) AS lines (shop, sku)")
+        return {found["name"]: found["value"] for found in project.run(expect=expect).steps["gold.lines"]["checks"]}
+
+    project.table("shops")
+    project.land("shops", {"id": 1}, {"id": 2})
+    project.model("stock", "FROM (VALUES (1, 'a'), (2, 'b')) AS stock (shop, item)")
+    project.write("models/schema.yml", schema)
+    pair, single = "constraint foreign_key(shop, sku)", "constraint foreign_key(shop)"
+
+    assert build("(1, 'a'), (2, NULL), (NULL, 'z')", expect=0) == {pair: 0, single: 0}  # as in SQL, a null fits
+    assert build("(1, 'b'), (3, 'a'), (2, 'b')", expect=3) == {pair: 2, single: 1}
+
+    project.write(
+        "models/schema.yml", schema.replace("[Shop, item]", "[item]").replace("source('erp', 'shops')", "ref('shop')")
+    )
+    problems = problems_by_line(project, "models/schema.yml")
+    assert "one name for each column" in problems[5]
+    assert "shops" in problems[7]
+
+
 def test_what_cannot_run_as_written_is_refused_by_line(project):
     mistakes = {
         "not_nul: {column_name: a}": "did you mean `not_null`",
