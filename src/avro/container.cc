@@ -1,6 +1,8 @@
 #include "avro/container.h"
 
 #include <format>
+#include <mutex>
+#include <unordered_map>
 
 #include "base/error.h"
 
@@ -13,6 +15,19 @@ constexpr size_t kBlockBytes = 256 * kKiB;
 
 [[noreturn]] void refuse_container(std::string_view reason) {
   throw Error(ErrorKind::kInvalidData, std::format("the Avro file is corrupt: {}", reason));
+}
+
+/// A table's manifests share a few schemas, and parsing one costs more than reading a small manifest's records.
+SchemaPtr parse_schema_once(const std::string& json) {
+  constexpr size_t kMostSchemas = 64;
+  constexpr size_t kLongestSchemaBytes = 64 * kKiB;
+  static std::mutex mutex;
+  static std::unordered_map<std::string, SchemaPtr> parsed;
+  if (json.size() > kLongestSchemaBytes) return parse_schema(json);
+  const std::scoped_lock lock(mutex);
+  if (const auto found = parsed.find(json); found != parsed.end()) return found->second;
+  if (parsed.size() == kMostSchemas) parsed.clear();
+  return parsed.emplace(json, parse_schema(json)).first->second;
 }
 
 }  // namespace
@@ -28,7 +43,7 @@ ContainerReader::ContainerReader(std::string_view file) : blocks_(file) {
 
   const auto schema = metadata_.find("avro.schema");
   if (schema == metadata_.end()) refuse_container("its header has no schema");
-  schema_ = parse_schema(schema->second);
+  schema_ = parse_schema_once(schema->second);
   if (const auto codec = metadata_.find("avro.codec"); codec != metadata_.end()) codec_ = parse_codec(codec->second);
 }
 
