@@ -8,15 +8,13 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path
 
+from bench.compaction import compare_compaction
 from bench.contenders import Contender, DuckDBScript, Tarn
 from bench.measure import Measurement
+from bench.report import print_columns, progress
 from bench.workload import CHECKS, COLUMNS, Step, generate
 
 Results = dict[tuple[str, str], list[Measurement]]  # by step and contender
-
-
-def progress(message: str) -> None:
-    print(message, file=sys.stderr)
 
 
 def settle(step: Step) -> None:
@@ -47,9 +45,7 @@ def print_table(steps: list[Step], results: Results) -> None:
         tarn, script = (statistics.median(run.seconds for run in runs) for runs in both)
         peaks = (f"{max(run.peak_bytes for run in runs) / 1e6:,.0f}" for runs in both)
         lines.append([step.name, f"{step.events:,}", f"{tarn:.2f}", f"{script:.2f}", f"{script / tarn:.2f}", *peaks])
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    for label, *cells in lines:
-        print(label.ljust(widths[0]), *map(str.rjust, cells, widths[1:]), sep="  ")
+    print_columns(lines)
 
 
 def compare_tokenizing(binary: Path, folder: Path, load: Step, column: str, rounds: int) -> None:
@@ -108,6 +104,7 @@ def main() -> None:
     parser.add_argument("--folder", type=Path, default=Path("build/bench"), help="for input and tables (%(default)s)")
     instead = parser.add_mutually_exclusive_group()
     instead.add_argument("--checks", action="store_true", help="compare tarn with and without ten checks, instead")
+    instead.add_argument("--compact", action="store_true", help="compare tarn's compaction with Spark's, instead")
     instead.add_argument(
         "--tokenize",
         nargs="?",
@@ -124,6 +121,9 @@ def main() -> None:
     steps = generate(args.folder.resolve(), args.scale, args.seed)
     if args.checks:
         compare_checking(args.tarn.resolve(), args.folder.resolve(), steps, args.repeat)
+        return
+    if args.compact:
+        compare_compaction(args.tarn.resolve(), args.folder.resolve(), steps, args.scale, args.repeat)
         return
     if args.tokenize:
         compare_tokenizing(args.tarn.resolve(), args.folder.resolve(), steps[0], args.tokenize, args.repeat)

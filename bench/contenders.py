@@ -54,6 +54,9 @@ class Tarn:
             )
         )
 
+    def command(self, *args: str) -> list[str]:
+        return [*self._command, *args]
+
     def add_checks(self, checks: list[str]) -> None:
         with self._table_file.open("a") as file:
             file.write("checks:\n" + "".join(f"  - {check}\n" for check in checks))
@@ -61,13 +64,13 @@ class Tarn:
     def apply(self, step: Step) -> Measurement:
         for file in step.files:
             (self._landing / file.name).hardlink_to(file)
-        return measure([*self._command, "run"])
+        return measure(self.command("run"))
 
     def contents(self) -> Contents:
         return Contents(self._digest("bronze.orders", "_op"), self._digest("silver.orders"))
 
     def row(self, query: str) -> dict[str, Any]:
-        [row] = json.loads(subprocess.check_output([*self._command, "sql", "--format", "json", query]))
+        [row] = json.loads(subprocess.check_output(self.command("sql", "--format", "json", query)))
         return dict(row)
 
     def _digest(self, table: str, *more_columns: str) -> Digest:

@@ -1,21 +1,21 @@
-import sys
-from pathlib import Path
-
 import pytest
 
+from bench.spark import attach, local_spark
 from harness.engines import Engines
-from harness.spark import attach, local_spark
 
 
 @pytest.fixture(scope="session")
-def spark(pytestconfig, tmp_path_factory):
-    jars = pytestconfig.rootpath / ".dev/jars"
-    if not any(jars.glob("*.jar")):
-        pytest.fail(f"there are no jars in {jars}: `./dev test python` installs them")
-    with local_spark(Path(sys.prefix), jars, tmp_path_factory.mktemp("spark")) as session:
+def spark(tmp_path_factory):
+    for_small_tables = {
+        "spark.master": "local[2]",
+        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Duser.timezone=UTC",
+        "spark.sql.ansi.doubleQuotedIdentifiers": "true",
+        "spark.sql.shuffle.partitions": "1",
+    }
+    with local_spark(tmp_path_factory.mktemp("spark"), for_small_tables) as session:
         yield session
 
 
 @pytest.fixture
 def engines(project, spark):
-    return Engines(project, attach(spark, project))
+    return Engines(project, attach(spark, project.name, project.root / "lake"))

@@ -47,17 +47,24 @@ struct OrdersProject : TestLake {
 
   /// These columns of each row, with spaces between them, sorted. None if there is no such table.
   std::vector<std::string> rows(const catalog::TableName& name, const std::vector<std::string>& columns) {
-    std::vector<std::string> texts;
     const auto table = open_catalog(real_storage)->load(name);
-    if (!table) return texts;
-    const iceberg::TableMetadata& metadata = *table->metadata;
+    if (!table) return {};
+    std::vector<std::string> texts = rows_at(*table->metadata, table->metadata->head(), columns);
+    std::ranges::sort(texts);
+    return texts;
+  }
+
+  /// Likewise for one snapshot, in its files' order.
+  std::vector<std::string> rows_at(const iceberg::TableMetadata& metadata, const iceberg::Snapshot* snapshot,
+                                   const std::vector<std::string>& columns) {
+    std::vector<std::string> texts;
     const iceberg::Schema schema = iceberg::with_lineage(metadata.schema());
     iceberg::Schema projection;
     for (const std::string& column : columns) {
       const iceberg::Field* field = schema.find(column);
       projection.fields.push_back(field != nullptr ? *field : absent_column(column));
     }
-    const auto plan = iceberg::plan_scan(real_storage, metadata, {.snapshot = metadata.head()});
+    const auto plan = iceberg::plan_scan(real_storage, metadata, {.snapshot = snapshot});
     table::read_rows(real_storage, metadata, plan, projection, [&](const table::Batch& batch) {
       for (int64_t row = 0; row < batch->num_rows(); ++row) {
         std::vector<std::string> cells;
@@ -67,7 +74,6 @@ struct OrdersProject : TestLake {
         texts.push_back(join(cells, " "));
       }
     });
-    std::ranges::sort(texts);
     return texts;
   }
 

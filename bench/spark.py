@@ -2,42 +2,43 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
 from pyspark import SparkContext
 from pyspark.sql import SparkSession
 
-from harness.project import Project
+JARS = Path(__file__).parent.parent / ".dev/jars"
 
 
 @contextmanager
-def local_spark(tools: Path, jars: Path, scratch: Path) -> Iterator[SparkSession]:
+def local_spark(scratch: Path, more_settings: Mapping[str, str]) -> Iterator[SparkSession]:
+    if not any(JARS.glob("*.jar")):
+        raise FileNotFoundError(f"there are no jars in {JARS}: `./dev test python` and `./dev bench` install them")
     os.environ |= {
-        "JAVA_HOME": str(tools / "lib/jvm"),
+        "JAVA_HOME": str(Path(sys.prefix, "lib/jvm")),
         "PYSPARK_PYTHON": sys.executable,
         "SPARK_LOCAL_IP": "127.0.0.1",
         "SPARK_LOCAL_HOSTNAME": "localhost",
         "AWS_EC2_METADATA_DISABLED": "true",
     }
     settings = {
-        "spark.master": "local[2]",
+        "spark.master": f"local[{os.process_cpu_count()}]",
         "spark.driver.bindAddress": "127.0.0.1",
-        "spark.driver.extraClassPath": str(jars / "*"),
-        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Duser.timezone=UTC",
+        "spark.driver.extraClassPath": str(JARS / "*"),
+        "spark.driver.extraJavaOptions": "-XX:+UseParallelGC -Duser.timezone=UTC",
         "spark.local.dir": str(scratch),
         "spark.log.level": "ERROR",
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
         "spark.sql.extensions": "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions",
-        "spark.sql.ansi.doubleQuotedIdentifiers": "true",
         "spark.sql.session.timeZone": "UTC",
-        "spark.sql.shuffle.partitions": "1",
         "spark.sql.warehouse.dir": str(scratch / "warehouse"),
+        **more_settings,
     }
-    session = SparkSession.builder.config(map=settings).getOrCreate()
-    jvm = SparkContext._gateway.proc
+    session = SparkSession.builder.config(map=dict(settings)).getOrCreate()
+    jvm = SparkContext._gateway.proc  # type: ignore[attr-defined]
     try:
         yield session
     finally:
@@ -46,17 +47,17 @@ def local_spark(tools: Path, jars: Path, scratch: Path) -> Iterator[SparkSession
         jvm.wait()
 
 
-def attach(spark: SparkSession, project: Project) -> SparkSession:
-    """A session whose default catalog is the project's."""
+def attach(spark: SparkSession, name: str, lake: Path) -> SparkSession:
+    """A session whose default catalog is that of a lake folder."""
     session = spark.newSession()
-    catalog = f"spark.sql.catalog.{project.name}"
+    catalog = f"spark.sql.catalog.{name}"
     settings = {
         catalog: "org.apache.iceberg.spark.SparkCatalog",
         f"{catalog}.type": "jdbc",
-        f"{catalog}.uri": f"jdbc:sqlite:{project.root}/lake/catalog.db",
-        f"{catalog}.warehouse": f"{project.root}/lake",
+        f"{catalog}.uri": f"jdbc:sqlite:{lake}/catalog.db",
+        f"{catalog}.warehouse": f"{lake}",
         f"{catalog}.cache-enabled": "false",
-        "spark.sql.defaultCatalog": project.name,
+        "spark.sql.defaultCatalog": name,
     }
     for key, value in settings.items():
         session.conf.set(key, value)

@@ -1,0 +1,67 @@
+"""Spark and PyIceberg read what tarn has compacted and expired, whoever wrote it, and Spark writes on."""
+
+import pytest
+
+from harness.debezium import delete, insert, update
+from harness.engines import BUT_PYICEBERG, Where
+
+
+def maintain(project, *args):
+    project.tarn("maintain", *args, "--older-than", "0s", "--force")
+
+
+@pytest.mark.parametrize(
+    ("version", "layout"),
+    [(2, {"sort_by": ["v desc"], "partition_by": ["bucket(2, id)"]}), (3, {"z_order_by": ["id", "v"]})],
+)
+def test_own_tables_after_upkeep(project, engines, version, layout):
+    project.table("t", "debezium", key=["id"], history=True, format_version=version, bloom_filters=["v"], **layout)
+    for batch in range(3):
+        project.land("t", *(insert({"id": id, "v": f"v{id}"}, at=id + 1) for id in range(batch * 4, batch * 4 + 4)))
+        project.run()
+    project.land("t", update({"id": 1, "v": "new"}, at=20), delete({"id": 6}, at=21))
+    project.run()
+    tables = ["bronze.t", "silver.t", "silver.t_history"]
+    before = {table: sorted(engines.spark(f"SELECT * FROM {table}"), key=repr) for table in tables}
+    lineage = "SELECT id, _row_id, _last_updated_sequence_number FROM silver.t ORDER BY id"
+    row_ids = engines.spark(lineage) if version == 3 else None
+
+    maintain(project)
+
+    for table in tables:
+        assert sorted(engines.spark(f"SELECT * FROM {table}"), key=repr) == before[table]
+        assert engines.spark(f"SELECT count(*) FROM {table}.delete_files") == [(0,)]
+    assert engines.ids("silver.t", Where("v", "=", "new")) == [1]
+    assert engines.spark("SELECT count(*) FROM silver.t.data_files") == [(len(layout),)]
+    if row_ids:
+        assert engines.spark(lineage) == row_ids
+
+
+@pytest.mark.parametrize("version", [1, 2, 3])
+def test_sparks_table_after_upkeep(project, engines, version):
+    mode = "copy-on-write" if version == 1 else "merge-on-read"
+    engines.spark("CREATE NAMESPACE other")
+    engines.spark(
+        "CREATE TABLE other.t (id BIGINT, day DATE, s STRUCT<a: INT, b: ARRAY<STRING>>, m MAP<STRING, DOUBLE>) "
+        f"USING iceberg TBLPROPERTIES ('format-version' = '{version}', 'write.delete.mode' = '{mode}')"
+    )
+    for start in (0, 4, 8):
+        engines.spark(
+            "INSERT INTO other.t SELECT id, date_add(DATE'2024-01-30', int(id)), "
+            f"named_struct('a', int(id), 'b', array('x', null)), map('k', id / 2) FROM range({start}, {start + 4}, 1, 1)"
+        )
+        if start == 4:
+            engines.spark("ALTER TABLE other.t ADD PARTITION FIELD month(day)")
+    engines.spark("DELETE FROM other.t WHERE id IN (1, 9)")
+    before = engines.rows("other.t", by=BUT_PYICEBERG)
+
+    maintain(project, "other.t")
+
+    assert engines.rows("other.t") == before
+    assert engines.spark("SELECT content, spec_id, record_count FROM other.t.files ORDER BY 3") == [
+        (0, 1, 1),
+        (0, 1, 9),
+    ]
+    assert engines.spark("SELECT operation FROM other.t.snapshots") == [("replace",)]
+    engines.spark("DELETE FROM other.t WHERE id = 2")
+    assert engines.ids("other.t", by=BUT_PYICEBERG) == [0, 3, 4, 5, 6, 7, 8, 10, 11]
