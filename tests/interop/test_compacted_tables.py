@@ -40,7 +40,8 @@ def test_own_tables_after_upkeep(project, engines, version, layout):
 @pytest.mark.parametrize("version", [1, 2, 3])
 def test_sparks_table_after_upkeep(project, engines, version):
     mode = "copy-on-write" if version == 1 else "merge-on-read"
-    engines.spark("CREATE NAMESPACE other")
+    (project.root / "lake").mkdir()
+    engines.catalog.create_namespace("other")
     engines.spark(
         "CREATE TABLE other.t (id BIGINT, day DATE, s STRUCT<a: INT, b: ARRAY<STRING>>, m MAP<STRING, DOUBLE>) "
         f"USING iceberg TBLPROPERTIES ('format-version' = '{version}', 'write.delete.mode' = '{mode}')"
