@@ -12,6 +12,7 @@
 #include "cli/terminal.h"
 #include "project/added_columns.h"
 #include "sql/table_diff.h"
+#include "table/rewrites.h"
 #include "table/table_draft.h"
 
 namespace tarn::cli {
@@ -20,20 +21,22 @@ namespace {
 using sql::DiffColumn;
 using sql::DiffRows;
 
-/// What `to` came from: `main` for held rows, or else its parent. None for the empty table.
+/// What `to` came from: `main` for held rows, or else its parent. For a branch or tag, that is the parent of its
+/// last change, since a compaction is none. None for the empty table.
 std::optional<std::string> version_before(const catalog::Table& table, const std::string& to) {
   const iceberg::TableMetadata& metadata = *table.metadata;
   if (to == table::kHeldBranch) {
     return metadata.head() != nullptr ? std::optional(std::string(iceberg::kMainBranch)) : std::nullopt;
   }
-  const iceberg::Snapshot& snapshot =
-      *sql::TableVersion::current(table.name.full(), table.metadata).at_version(to).snapshot;
-  if (!snapshot.parent_id) return std::nullopt;
-  if (metadata.parent_of(snapshot) == nullptr) {
+  const iceberg::Snapshot* snapshot =
+      sql::TableVersion::current(table.name.full(), table.metadata).at_version(to).snapshot;
+  if (metadata.refs.contains(to)) snapshot = table::last_change(metadata, snapshot);
+  if (snapshot != nullptr && !snapshot->parent_id) return std::nullopt;
+  if (snapshot == nullptr || metadata.parent_of(*snapshot) == nullptr) {
     throw Error(ErrorKind::kNotFound, std::format("the snapshot of {} before {} has expired", table.name.full(), to),
                 std::format("give --from one that `tarn snapshots {}` lists", table.name.full()));
   }
-  return std::to_string(std::to_underlying(*snapshot.parent_id));
+  return std::to_string(std::to_underlying(*snapshot->parent_id));
 }
 
 /// The project's key for the table, or else its identifier fields. None unless both versions have its columns.

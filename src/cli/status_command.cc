@@ -1,6 +1,10 @@
 #include <algorithm>
+#include <cmath>
+#include <format>
 #include <nlohmann/json.hpp>
+#include <optional>
 #include <print>
+#include <utility>
 
 #include "base/units.h"
 #include "cli/commands.h"
@@ -8,7 +12,9 @@
 #include "cli/run_display.h"
 #include "cli/terminal.h"
 #include "cli/view_status.h"
+#include "observe/partition_warning.h"
 #include "observe/run_log.h"
+#include "table/rewrites.h"
 #include "table/table_size.h"
 
 namespace tarn::cli {
@@ -17,8 +23,13 @@ namespace {
 struct TableStatus {
   catalog::Table table;
   table::TableSize size;
+  std::optional<std::string> warning;
 
-  int64_t updated_micros() const { return table.metadata->last_updated_ms * 1000; }
+  int64_t updated_micros() const {
+    const iceberg::TableMetadata& metadata = *table.metadata;
+    const iceberg::Snapshot* head = metadata.head();
+    return (head != nullptr ? table::rows_changed_at_ms(metadata, *head) : metadata.last_updated_ms) * 1000;
+  }
 };
 
 /// In the order that data flows, without tarn's own bookkeeping.
@@ -32,28 +43,60 @@ std::vector<TableStatus> status_of_tables(const table::Lake& lake) {
   for (const catalog::TableName& name : names) {
     with_context(name.full(), [&] {
       if (const auto table = lake.catalog.load(name)) {
-        tables.push_back({*table, table::measure_table(lake.storage, *table->metadata)});
+        const iceberg::TableMetadata& metadata = *table->metadata;
+        const iceberg::ScanPlan plan = iceberg::plan_scan(lake.storage, metadata, {.snapshot = metadata.head()});
+        tables.push_back(
+            {*table, table::measure_table(lake.storage, metadata, plan), observe::partition_warning(*table, plan)});
       }
     });
   }
   return tables;
 }
 
+/// Only none is "0%", and only all is "100%".
+std::string whole_percent(double share) {
+  const double percent = std::round(share * 100);
+  return std::format("{}%", share > 0 && share < 1 ? std::clamp(percent, 1.0, 99.0) : percent);
+}
+
 void print_tables(const std::vector<TableStatus>& tables, const HealthDisplay& health) {
   if (tables.empty()) return;
-  std::vector<ListColumn> columns = {{"table"},   {"rows", true}, {"files", true}, {"size", true}, {"snapshots", true},
-                                     {"updated"}, {"state"},      {"owner"},       {"runbook"}};
+  constexpr size_t kUpToMinutes = std::string_view("2024-05-01 10:30").size();
   std::vector<std::vector<std::string>> rows;
   rows.reserve(tables.size());
   for (const TableStatus& status : tables) {
-    rows.push_back({status.table.name.full(), format_count(status.size.rows), format_count(status.size.data_files),
-                    format_byte_size(status.size.bytes), format_count(std::ssize(status.table.metadata->snapshots)),
-                    utc_for_people(status.updated_micros()), health.state_of(status.table),
-                    health.owner_of(status.table), health.runbook_of(status.table)});
+    const table::TableSize& size = status.size;
+    rows.push_back({status.table.name.full(), format_count(size.rows), format_byte_size(size.bytes),
+                    format_count(size.data_files), format_byte_size(size.average_file_bytes()),
+                    whole_percent(size.small_file_ratio()), whole_percent(size.delete_ratio()),
+                    format_count(std::ssize(status.table.metadata->snapshots)),
+                    utc_for_people(status.updated_micros()).substr(0, kUpToMinutes), health.state_of(status.table)});
   }
-  while (std::ranges::all_of(rows, [&](const auto& row) { return row[columns.size() - 1].empty(); }))
-    columns.pop_back();
-  print_list(columns, rows);
+  print_list({{"table"},
+              {"rows", true},
+              {"size", true},
+              {"files", true},
+              {"average", true},
+              {"small", true},
+              {"deleted", true},
+              {"snapshots", true},
+              {"updated (UTC)"},
+              {"state"}},
+             rows);
+  std::println();
+  for (const TableStatus& status : tables) {
+    if (status.warning) std::println("Warning: {}\n", printable(*status.warning));
+  }
+}
+
+void print_owners(const std::vector<TableStatus>& tables, const HealthDisplay& health) {
+  std::vector<std::vector<std::string>> rows;
+  for (const TableStatus& status : tables) {
+    std::vector row = {status.table.name.full(), health.owner_of(status.table), health.runbook_of(status.table)};
+    if (!row[1].empty() || !row[2].empty()) rows.push_back(std::move(row));
+  }
+  if (rows.empty()) return;
+  print_list({{"table"}, {"owner"}, {"runbook"}}, rows);
   std::println();
 }
 
@@ -86,6 +129,7 @@ int status_command(const GlobalOptions& global, bool json) {
   const HealthDisplay health(workspace);
   if (!json) {
     print_tables(tables, health);
+    print_owners(tables, health);
     print_views(workspace.lake().catalog, health);
     health.print();
     print_last_run(last_run);
@@ -98,6 +142,10 @@ int status_command(const GlobalOptions& global, bool json) {
                       {"files", status.size.data_files},
                       {"delete_files", status.size.delete_files},
                       {"bytes", status.size.bytes},
+                      {"average_file_bytes", status.size.average_file_bytes()},
+                      {"small_file_ratio", status.size.small_file_ratio()},
+                      {"delete_ratio", status.size.delete_ratio()},
+                      {"warnings", status.warning ? std::vector{*status.warning} : std::vector<std::string>()},
                       {"snapshots", status.table.metadata->snapshots.size()},
                       {"updated_at", utc_for_json(status.updated_micros())}});
     listed.back().update(health.table_as_json(status.table));

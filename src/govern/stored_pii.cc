@@ -12,6 +12,7 @@
 #include "base/text.h"
 #include "project/columns.h"
 #include "project/pii_rules.h"
+#include "table/progress.h"
 
 namespace tarn::govern {
 namespace {
@@ -52,10 +53,13 @@ std::vector<StoredField> stored_fields(const project::TableConfig& config, const
   return fields;
 }
 
-/// Earlier snapshots count too: time travel reads them.
+/// Earlier snapshots count too: time travel reads them. So do expired ones, whose rows silver may still have; the
+/// progress names the last run that added any.
 bool has_held_rows(const iceberg::TableMetadata& bronze) {
-  return std::ranges::any_of(
-      bronze.snapshots, [](const iceberg::Snapshot& snapshot) { return snapshot.summary_count("total-records") != 0; });
+  return table::progress_of(bronze).contains("last-run") ||
+         std::ranges::any_of(bronze.snapshots, [](const iceberg::Snapshot& snapshot) {
+           return snapshot.summary_count("total-records") != 0;
+         });
 }
 
 }  // namespace

@@ -102,7 +102,8 @@ class MergeAttempt {
   }
 
   void merge(const FileSet& changes, bool is_everything) {
-    if (is_everything) report_.notes.emplace_back("another engine has rewritten bronze, so all of it was read");
+    if (is_everything)
+      report_.notes.emplace_back("a compaction has mixed merged events of bronze with new ones, so all of it was read");
     if (!config_.merges_by_key()) return append(changes, is_everything);
     drafts_->silver().require_rows_unchanged();
     if (carries_cells() && changes.rows() > 0) {

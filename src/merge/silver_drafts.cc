@@ -8,6 +8,7 @@
 #include "decode/layer_schema.h"
 #include "merge/silver_definition.h"
 #include "project/table_names.h"
+#include "table/spec_evolution.h"
 
 namespace tarn::merge {
 namespace {
@@ -115,7 +116,10 @@ std::vector<std::string> SilverDrafts::evolve(table::TableDraft& draft, const ta
   std::erase_if(renames,
                 [&](const auto& column) { return loaded_.bronze->metadata->schema().find(column.name) == nullptr; });
   std::vector<std::string> notes = decode::update_definition(draft, wanted, renames);
-  if (draft.base() && draft.name().space == project::kSilver) draft.set_layout(wanted.partition_by, wanted.sort_by);
+  if (!draft.base() || draft.name().space != project::kSilver) return notes;
+  const size_t earlier_changes = draft.changes().definition.size();
+  draft.set_layout(wanted.partition_by, wanted.sort_by);
+  if (draft.changes().definition.size() > earlier_changes) notes.emplace_back(table::kNewLayoutNote);
   return notes;
 }
 

@@ -53,7 +53,7 @@ Backlog plan_unmerged(io::Storage& storage, const iceberg::TableMetadata& bronze
   int64_t rows = 0;
   for (const iceberg::ScanFile& file : plan.files) rows += file.data.file.record_count;
   if (merged.events == 0 || rows == head.events - merged.events) return {std::move(plan)};
-  // Another engine has rewritten bronze, so a sequence number no longer tells whether a retracted row was merged.
+  // Merged and new rows share files, so a sequence number no longer tells whether a retracted row was merged.
   if (has_retractions) return start_anew(storage, bronze, kRetracted);
   request.after_sequence_number.reset();
   return {iceberg::plan_scan(storage, bronze, request), true};

@@ -45,7 +45,7 @@ struct Watermark {
 struct Backlog {
   iceberg::ScanPlan plan;
   /// The plan has all of bronze, because merged rows can no longer be told from new ones by their files: another
-  /// engine has rewritten them together, or rolled bronze back.
+  /// engine has rewritten them together, or a rollback has gone behind a compaction.
   bool is_everything = false;
   /// If not empty, the plan has all of bronze, and silver starts from nothing for this reason.
   std::string_view why_anew;

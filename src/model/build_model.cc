@@ -14,6 +14,7 @@
 #include "model/view_inputs.h"
 #include "sql/engine.h"
 #include "table/data_writer.h"
+#include "table/spec_evolution.h"
 
 namespace tarn::model {
 namespace {
@@ -38,8 +39,9 @@ class ModelBuild {
       report_.notes.push_back(std::format("built on every run, since it reads {}", model_.unseen_inputs.front()));
       progress_.emplace("built-by", run_.run_id);  // no two such builds are known to be the same
       rebuild();
-    } else if (reuse_ == Reuse::kWhatIsCurrent && existing_ && table::progress_of(*existing_->metadata) == progress_) {
-      update_properties();
+    } else if (reuse_ == Reuse::kWhatIsCurrent && existing_ &&
+               is_same_build(table::progress_of(*existing_->metadata), progress_)) {
+      update_definition();
     } else if (!build_incrementally()) {
       rebuild();
     }
@@ -47,12 +49,16 @@ class ModelBuild {
   }
 
  private:
-  void update_properties() {
+  void update_definition() {
+    const project::TableSettings& settings = model_.config->settings;
     table::TableDraft draft(*existing_);
-    declare_model_properties(model_.config->settings, draft);
+    draft.set_layout(settings.partition_by, settings.sort_by);
+    declare_model_properties(settings, draft);
     if (!draft.has_changes()) return;
+    const bool has_new_layout = draft.changes().reshapes;
     commit(std::move(draft), {});
-    report_.notes.emplace_back("updated its properties");
+    if (has_new_layout) report_.status = observe::StepStatus::kDone;
+    report_.notes.emplace_back(has_new_layout ? table::kNewLayoutNote : "updated its properties");
   }
 
   bool is_incremental() const { return model_.config->materialized == project::Materialization::kIncremental; }

@@ -7,31 +7,21 @@
 #include <utility>
 
 #include "iceberg/view_metadata.h"
+#include "table/rewrites.h"
 
 namespace tarn::model {
 namespace {
 
-std::string describe_layout(const project::TableSettings& settings) {
-  std::string text;
-  for (const iceberg::PartitionTerm& term : settings.partition_by) {
-    text += std::format("partition {:?} {}\n", term.column, iceberg::to_string(term.transform));
-  }
-  for (const iceberg::SortTerm& term : settings.sort_by) {
-    text += std::format("sort {:?} {}\n", term.column, term.descending);
-  }
-  // Version 2 adds nothing, which keeps the fingerprints that are already stored.
-  if (settings.format_version != 2) text += std::format("format {}\n", settings.format_version);
-  return text;
-}
-
 std::string describe_input(const catalog::Table& input, bool travelled) {
   const iceberg::TableMetadata& metadata = *input.metadata;
-  const iceberg::Snapshot* head = metadata.head();
+  const auto version_of = [&](const iceberg::Snapshot* head) {
+    return head != nullptr ? std::to_underlying(table::rows_version(metadata, *head)) : -1;
+  };
   std::string text = std::format("input {:?} {} snapshot {} schema {}\n", input.name.full(), metadata.uuid,
-                                 head != nullptr ? std::to_underlying(head->id) : -1, metadata.current_schema_id);
+                                 version_of(metadata.head()), metadata.current_schema_id);
   if (travelled) {  // an AT clause may name any branch or tag
     for (const auto& [name, ref] : metadata.refs) {
-      text += std::format("ref {:?} {}\n", name, std::to_underlying(ref.snapshot_id));
+      text += std::format("ref {:?} {}\n", name, version_of(metadata.snapshot(ref.snapshot_id)));
     }
   }
   return text;
@@ -40,7 +30,9 @@ std::string describe_input(const catalog::Table& input, bool travelled) {
 }  // namespace
 
 std::string fingerprint(const Model& model, std::span<const catalog::Table> inputs) {
-  std::string text = describe_layout(model.config->settings);
+  const int format_version = model.config->settings.format_version;
+  // Version 2 adds nothing, which keeps the fingerprints that are already stored.
+  std::string text = format_version != 2 ? std::format("format {}\n", format_version) : "";
   for (const catalog::Table& input : inputs) {
     text += describe_input(input, std::ranges::contains(model.travelled_inputs, input.name));
   }

@@ -12,6 +12,7 @@
 #include "model/gold_draft.h"
 #include "model/row_replacement.h"
 #include "sql/query_slice.h"
+#include "table/rewrites.h"
 
 namespace tarn::model {
 namespace {
@@ -31,15 +32,19 @@ bool has_current_columns(const iceberg::TableMetadata& metadata, const iceberg::
   return snapshot == nullptr || metadata.schema_of(*snapshot).fields == metadata.schema().fields;
 }
 
-/// Whether only compactions have followed the last build. Other engines' snapshots inherit its progress.
-bool has_rows_as_built(const iceberg::TableMetadata& metadata) {
-  const iceberg::Snapshot* snapshot = metadata.head();
-  for (size_t steps = 0; snapshot != nullptr && steps < metadata.snapshots.size(); ++steps) {
-    if (snapshot->summary.contains(observe::kRunIdKey)) return true;
-    if (snapshot->operation() != "replace") return false;
-    snapshot = metadata.parent_of(*snapshot);
-  }
-  return false;
+/// The snapshot that a build read or, once that has expired, a compaction that has the same rows. May be null.
+const iceberg::Snapshot* snapshot_read(const table::Progress& built, const catalog::Table& input) {
+  const iceberg::TableMetadata& metadata = *input.metadata;
+  const auto recorded = [&](std::string_view part) {
+    return iceberg::SnapshotId{table::progress_count(built, input_key(input, part))};
+  };
+  if (const iceberg::Snapshot* read = metadata.snapshot(recorded("snapshot"))) return read;
+  const iceberg::SnapshotId version =
+      recorded(built.contains(input_key(input, "same-rows-as")) ? "same-rows-as" : "snapshot");
+  const auto same = std::ranges::find(metadata.snapshots, version, [&](const iceberg::Snapshot& snapshot) {
+    return table::rows_version(metadata, snapshot);
+  });
+  return same != metadata.snapshots.end() ? &*same : nullptr;
 }
 
 std::expected<sql::SliceInput, std::string> input_since(const table::Progress& built, const catalog::Table& input) {
@@ -50,19 +55,18 @@ std::expected<sql::SliceInput, std::string> input_since(const table::Progress& b
   };
   const std::string name = input.name.full();
   if (recorded("uuid") != metadata.uuid) return std::unexpected(name + " was replaced");
-  sql::SliceInput since{.table = input};
   const iceberg::Snapshot* earlier = nullptr;
   if (!recorded("snapshot").empty()) {
-    since.earlier = iceberg::SnapshotId{table::progress_count(built, input_key(input, "snapshot"))};
-    earlier = metadata.snapshot(*since.earlier);
+    earlier = snapshot_read(built, input);
     if (earlier == nullptr)
       return std::unexpected(std::format("the snapshot of {} that it had read has expired", name));
   }
-  if (recorded("shape") != shape_of(metadata) ||
-      (earlier != metadata.head() && !has_current_columns(metadata, earlier))) {
+  const auto [from, to] = table::without_rewrites_at_ends(metadata, earlier, metadata.head(), metadata.schema());
+  if (recorded("shape") != shape_of(metadata) || (from != to && !has_current_columns(metadata, from))) {
     return std::unexpected(std::format("the columns of {} changed", name));
   }
-  return since;
+  const auto id_of = [](const iceberg::Snapshot* at) { return at != nullptr ? std::optional(at->id) : std::nullopt; };
+  return sql::SliceInput{.table = input, .earlier = id_of(from), .later = id_of(to)};
 }
 
 std::vector<std::string> key_and_partition_columns(const project::ModelConfig& config) {
@@ -83,8 +87,11 @@ std::expected<sql::SliceRequest, std::string> request_for(const Model& model, co
   const auto definition = built.find(kDefinitionKey);
   if (definition == built.end()) return std::unexpected("its last build was not as an incremental model");
   if (definition->second != fingerprint(model, {}))
-    return std::unexpected("its SQL, layout or contract, or a view that it reads, changed");
-  if (!has_rows_as_built(metadata)) return std::unexpected("another engine has changed its rows");
+    return std::unexpected("its SQL, format version or contract, or a view that it reads, changed");
+  // Other engines' snapshots inherit its progress, and so do compactions.
+  const iceberg::Snapshot* change = table::last_change(metadata, metadata.head());
+  if (change == nullptr) return std::unexpected("the snapshot of its last change has expired");
+  if (!change->summary.contains(observe::kRunIdKey)) return std::unexpected("another engine has changed its rows");
   if (!has_current_columns(metadata, metadata.head())) return std::unexpected("its columns changed");
   if (!model.travelled_inputs.empty()) {
     return std::unexpected(std::format("it reads {} with AT", model.travelled_inputs.front().full()));
@@ -112,7 +119,7 @@ std::expected<Increment, std::string> replace_slice(const observe::RunContext& r
   std::optional<RowReplacement> replacement;
   slice.compute([&](sql::Result& result) {
     table::TableDraft draft = draft_for_result(run, model, existing, *result.arrow_schema(sql::ForeignTypes::kRefuse));
-    if (draft.changes().reshapes || draft.changes().upgrades) return;
+    if (draft.metadata().schema().fields != existing.metadata->schema().fields || draft.changes().upgrades) return;
     increment = Increment{.draft = std::move(draft), .summary = summary_of(slice)};
     replacement.emplace(run, increment->draft, model.config->settings.write_mode);
     result.read_batches(sql::ForeignTypes::kRefuse, [&](const table::Batch& batch) {
@@ -121,7 +128,7 @@ std::expected<Increment, std::string> replace_slice(const observe::RunContext& r
       run.observer.advanced(batch->num_rows());
     });
   });
-  if (!increment || !replacement) return std::unexpected("its columns or its layout changed");
+  if (!increment || !replacement) return std::unexpected("its columns changed");
   replacement->finish(slice.stored_rows());
   return std::move(*increment);
 }
@@ -140,9 +147,22 @@ table::Progress incremental_progress(const Model& model, std::span<const catalog
     progress.emplace(input_key(input, "shape"), shape_of(*input.metadata));
     if (const iceberg::Snapshot* head = input.metadata->head()) {
       progress.emplace(input_key(input, "snapshot"), std::to_string(std::to_underlying(head->id)));
+      if (const iceberg::SnapshotId version = table::rows_version(*input.metadata, *head); version != head->id) {
+        progress.emplace(input_key(input, "same-rows-as"), std::to_string(std::to_underlying(version)));
+      }
     }
   }
   return progress;
+}
+
+bool is_same_build(table::Progress left, table::Progress right) {
+  // The fingerprint, which is among the rest, has the version of each input's rows.
+  const auto names_a_snapshot = [](const auto& entry) {
+    return entry.first.ends_with(".snapshot") || entry.first.ends_with(".same-rows-as");
+  };
+  std::erase_if(left, names_a_snapshot);
+  std::erase_if(right, names_a_snapshot);
+  return left == right;
 }
 
 std::expected<Increment, std::string> build_increment(const observe::RunContext& run, const Model& model,

@@ -30,4 +30,7 @@ std::expected<Increment, std::string> build_increment(const observe::RunContext&
                                                       std::span<const catalog::Table> inputs,
                                                       sql::EngineOptions engine_options);
 
+/// Whether two builds' progress is the same, but for compactions of their inputs.
+bool is_same_build(table::Progress left, table::Progress right);
+
 }  // namespace tarn::model

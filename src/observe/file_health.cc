@@ -3,10 +3,21 @@
 #include <algorithm>
 
 #include "iceberg/scan_plan.h"
-#include "table/write_settings.h"
+#include "table/rewrites.h"
+#include "table/table_size.h"
 
 namespace tarn::observe {
 namespace {
+
+/// Whether `main` still has every data file that it had at this sequence number. False if that cannot be told.
+bool keeps_files_of(const iceberg::TableMetadata& metadata, int64_t sequence_number) {
+  const iceberg::Snapshot* at = metadata.head();
+  for (size_t steps = 0; at != nullptr && steps < metadata.snapshots.size(); ++steps, at = metadata.parent_of(*at)) {
+    if (at->sequence_number <= sequence_number) return at->sequence_number == sequence_number;
+    if (at->summary_count("deleted-data-files").value_or(0) > 0) return false;
+  }
+  return false;
+}
 
 int64_t count_small_files(io::Storage& storage, const iceberg::TableMetadata& metadata, const FileHealth& now,
                           const FileHealth& earlier) {
@@ -19,10 +30,11 @@ int64_t count_small_files(io::Storage& storage, const iceberg::TableMetadata& me
     if (earlier.sequence_number == now.sequence_number && earlier.committed_at == now.committed_at) {
       return earlier.small_files;
     }
-    const auto added = iceberg::plan_scan(
-        storage, metadata, {.snapshot = metadata.head(), .after_sequence_number = earlier.sequence_number});
-    if (std::ssize(added.files) == now.data_files) return small_in(added);
-    if (std::ssize(added.files) + earlier.data_files == now.data_files) return small_in(added) + earlier.small_files;
+    if (keeps_files_of(metadata, earlier.sequence_number)) {
+      return earlier.small_files +
+             small_in(iceberg::plan_scan(
+                 storage, metadata, {.snapshot = metadata.head(), .after_sequence_number = earlier.sequence_number}));
+    }
   }
   return small_in(iceberg::plan_scan(storage, metadata, {.snapshot = metadata.head()}));
 }
@@ -33,12 +45,13 @@ FileHealth measure_files(io::Storage& storage, const iceberg::TableMetadata& met
   const iceberg::Snapshot* head = metadata.head();
   if (head == nullptr) return {};
   FileHealth now{.sequence_number = head->sequence_number,
-                 .committed_at = head->timestamp_ms * 1000,
+                 .committed_at = table::rows_changed_at_ms(metadata, *head) * 1000,
                  .rows = summarized_rows(metadata),
+                 .deleted_rows = head->summary_count("total-position-deletes").value_or(0),
                  .bytes = head->summary_count("total-files-size").value_or(0),
                  .data_files = head->summary_count("total-data-files").value_or(0),
                  .delete_files = head->summary_count("total-delete-files").value_or(0),
-                 .small_below_bytes = table::write_settings_of(metadata).target_file_size_bytes / 4};
+                 .small_below_bytes = table::small_file_bytes(metadata)};
   now.small_files = count_small_files(storage, metadata, now, earlier);
   return now;
 }

@@ -57,8 +57,9 @@ struct CheckHealth {
 /// The files of `main`.
 struct FileHealth {
   int64_t sequence_number = 0;
-  int64_t committed_at = 0;
+  int64_t committed_at = 0;  // its last change, which no compaction is
   int64_t rows = 0;
+  int64_t deleted_rows = 0;
   int64_t bytes = 0;
   int64_t data_files = 0;
   int64_t delete_files = 0;

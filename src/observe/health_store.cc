@@ -22,8 +22,8 @@ static void from_json(const nlohmann::json& json, Tally& tally) { json.get_to(ta
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Rate, attempts, failures)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(CheckHealth, looked_at, causes)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(FileHealth, sequence_number, committed_at, rows, bytes, data_files,
-                                                delete_files, small_files, small_below_bytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(FileHealth, sequence_number, committed_at, rows, deleted_rows, bytes,
+                                                data_files, delete_files, small_files, small_below_bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TableHealth, watched_since, looked_at, step_causes, next_commands,
                                                 checks, check_rate, current_as_of, completeness, slo_since,
                                                 slo_counted_until, stale_micros, incomplete_micros, is_paused, files,

@@ -80,7 +80,7 @@ void add_project_metrics(Exposition& out, const project::Project& project, const
 
 void add_file_metrics(Exposition& out, const std::string& labels, const FileHealth& files) {
   if (files.committed_at == 0) return;
-  out.add("table_last_commit_timestamp_seconds", labels, to_seconds(files.committed_at), "When main last moved.");
+  out.add("table_last_commit_timestamp_seconds", labels, to_seconds(files.committed_at), "When the rows last changed.");
   out.add("table_rows", labels, files.rows, "Rows, less position deletes.");
   out.add("table_size_bytes", labels, files.bytes, "The size of the data and delete files.");
   out.add("table_data_files", labels, files.data_files, "Data files.");
@@ -89,6 +89,9 @@ void add_file_metrics(Exposition& out, const std::string& labels, const FileHeal
   if (files.data_files == 0) return;
   out.add("table_small_file_ratio", labels, static_cast<double>(files.small_files) / files.data_files,
           "The share of data files that are small.");
+  const int64_t stored_rows = std::max<int64_t>(files.rows + files.deleted_rows, 1);
+  out.add("table_delete_ratio", labels, static_cast<double>(files.deleted_rows) / static_cast<double>(stored_rows),
+          "The share of the data files' rows that position deletes hide.");
   out.add("table_mean_file_size_bytes", labels, files.bytes / (files.data_files + files.delete_files),
           "The mean size of the data and delete files.");
 }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <format>
-#include <set>
 
 #include "merge/watermark.h"
 #include "model/kept_table.h"
@@ -27,15 +26,17 @@ bool is_failure_that_holds(const observe::CheckResult& check) {
   return check.holds() && check.outcome == observe::CheckOutcome::kFail;
 }
 
-/// The runs that have committed to bronze after `merged`, as far as its snapshots remain.
-std::set<std::string> runs_after(const iceberg::TableMetadata& bronze, const merge::Watermark& merged) {
-  std::set<std::string> runs;
-  for (const iceberg::Snapshot& snapshot : bronze.snapshots) {
-    const auto run_id = snapshot.summary.find(observe::kRunIdKey);
-    if (snapshot.sequence_number > merged.sequence_number && run_id != snapshot.summary.end())
-      runs.insert(run_id->second);
+/// Whether one read of one run is all that bronze has had since `merged`, as far as its snapshots can still show.
+bool has_one_input_after(const iceberg::TableMetadata& bronze, const merge::Watermark& merged) {
+  const merge::Watermark head = merged.advanced_to(bronze);
+  if (head.reads != merged.reads + 1 || head.retractions != merged.retractions || head.events <= merged.events) {
+    return false;
   }
-  return runs;
+  return std::ranges::any_of(bronze.snapshots, [&](const iceberg::Snapshot& snapshot) {
+    const auto run_id = snapshot.summary.find(observe::kRunIdKey);
+    return snapshot.operation() == "append" && run_id != snapshot.summary.end() && run_id->second == head.last_run &&
+           snapshot.summary_count("added-records") == head.events - merged.events;
+  });
 }
 
 merge::Watermark watermark_of(const std::optional<catalog::Table>& silver) {
@@ -47,17 +48,17 @@ std::optional<std::string> retract_command(const std::optional<catalog::Table>& 
                                            std::span<const observe::CheckResult> checks) {
   if (std::ranges::none_of(checks, is_failure_that_holds)) return std::nullopt;
   const merge::Watermark merged = watermark_of(silver);
-  const merge::Watermark ingested = merged.advanced_to(*bronze.metadata);
-  const auto runs = runs_after(*bronze.metadata, merged);
-  if (runs.empty()) return std::nullopt;
+  const merge::Watermark head = merged.advanced_to(*bronze.metadata);
+  if (head.reads == merged.reads && head.events == merged.events && head.retractions == merged.retractions) {
+    return std::nullopt;
+  }
 
   const bool blames_rows = std::ranges::any_of(
       checks, [](const auto& check) { return is_failure_that_holds(check) && !check.samples.rows.empty(); });
   const bool takes_old_rows_again =
-      !merged.is_at_start() && (holds_a_rebuild(*silver) || ingested.generation != merged.generation);
-  const bool is_certain =
-      blames_rows && !takes_old_rows_again && runs.size() == 1 && ingested.reads == merged.reads + 1;
-  return std::format("tarn retract {} {}", bronze.name.name, is_certain ? "--run " + *runs.begin() : "--file FILE");
+      !merged.is_at_start() && (holds_a_rebuild(*silver) || head.generation != merged.generation);
+  const bool is_certain = blames_rows && !takes_old_rows_again && has_one_input_after(*bronze.metadata, merged);
+  return std::format("tarn retract {} {}", bronze.name.name, is_certain ? "--run " + head.last_run : "--file FILE");
 }
 
 }  // namespace

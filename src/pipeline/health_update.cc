@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <cmath>
 #include <format>
+#include <utility>
 
 #include "base/calendar.h"
 #include "decode/layer_schema.h"
 #include "merge/watermark.h"
 #include "observe/file_health.h"
+#include "observe/partition_warning.h"
 #include "observe/slo.h"
 #include "pipeline/pause.h"
 #include "project/table_names.h"
@@ -71,7 +73,7 @@ std::vector<std::string> HealthUpdate::apply(Health& health, int64_t now_micros)
     if (step == steps_.end()) continue;
     try {
       note_step(health, *step->second, look);
-      note_files(health, *step->second);
+      note_files(health, *step->second, look, warnings);
     } catch (const Error& error) {
       if (report.status == StepStatus::kFailed) continue;  // which has told of it
       warnings.push_back(std::format("the metrics of {} are not up to date: {}", report.table, error.what()));
@@ -173,7 +175,8 @@ double HealthUpdate::completeness_of(const project::TableConfig& config, bool ha
   return read == 0 ? 1 : static_cast<double>(merged) / static_cast<double>(read);
 }
 
-void HealthUpdate::note_files(Health& health, const Step& step) const {
+void HealthUpdate::note_files(Health& health, const Step& step, const Look& look,
+                              std::vector<std::string>& warnings) const {
   const catalog::TableName beside = step.table.space == project::kBronze ? project::quarantine_table(step.table.name)
                                                                          : project::history_table(step.table.name);
   for (const catalog::TableName& name : {step.table, beside}) {
@@ -184,6 +187,9 @@ void HealthUpdate::note_files(Health& health, const Step& step) const {
     table.is_paused = loaded && pause_reason(*loaded->metadata);
     table.files =
         loaded ? observe::measure_files(run_.lake.storage, *loaded->metadata, table.files) : observe::FileHealth();
+    if (!loaded || name != step.table || look.report.rows_written == 0) continue;
+    if (auto warning = observe::partition_warning_for_batch(run_.lake.storage, *loaded))
+      warnings.push_back(std::move(*warning));
   }
 }
 

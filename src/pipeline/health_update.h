@@ -35,7 +35,8 @@ class HealthUpdate {
   void count_run(observe::Health& health, int64_t now_micros) const;
   void note_checks(observe::Health& health, const Look& look) const;
   void note_step(observe::Health& health, const Step& step, const Look& look) const;
-  void note_files(observe::Health& health, const Step& step) const;
+  void note_files(observe::Health& health, const Step& step, const Look& look,
+                  std::vector<std::string>& warnings) const;
   double completeness_of(const project::TableConfig& config, bool has_merged) const;
   bool does_usual_work(const Step& step) const;
 

@@ -15,6 +15,7 @@
 #include "merge/watermark.h"
 #include "project/added_columns.h"
 #include "project/table_names.h"
+#include "table/rewrites.h"
 
 namespace tarn::pipeline {
 namespace {
@@ -69,10 +70,17 @@ class RetractedRows {
     table::Progress progress = table::progress_of(*loaded_.metadata);
     int64_t events = table::progress_count(progress, decode::kEventsProgress);
     int64_t earliest = INT64_MAX;
+    bool has_compacted_file = false;
     for (size_t i = 0; i < files_.file_count(); ++i) {
       if (marks_.count(files_.first_ordinal(i), files_.first_ordinal(i + 1)) == 0) continue;
-      earliest = std::min(earliest, files_.scan_file(i).data.sequence_number);
+      const iceberg::ManifestEntry& entry = files_.scan_file(i).data;
+      earliest = std::min(earliest, entry.sequence_number);
+      // A compacted file has the last sequence number of those that it was made from.
+      if (entry.file_sequence_number != entry.sequence_number) has_compacted_file = true;
       if (draft.changes().files.removed.contains(files_.file(i).path)) events -= files_.file(i).record_count;
+    }
+    if (has_compacted_file) {
+      for (const std::string& run_id : origins_.runs) earliest = std::min(earliest, first_commit_of(run_id));
     }
     progress[std::string(decode::kEventsProgress)] = std::to_string(events);
     merge::record_retraction(earliest, progress);
@@ -80,6 +88,19 @@ class RetractedRows {
   }
 
  private:
+  /// The sequence number of a run's first commit, or 0 if expiry has left that in doubt.
+  int64_t first_commit_of(std::string_view run_id) const {
+    const iceberg::TableMetadata& metadata = *loaded_.metadata;
+    const iceberg::Snapshot* first = nullptr;
+    for (const iceberg::Snapshot& snapshot : metadata.snapshots) {
+      const auto maker = snapshot.summary.find(observe::kRunIdKey);
+      if (maker == snapshot.summary.end() || maker->second != run_id || table::is_rewrite(snapshot)) continue;
+      if (first == nullptr || snapshot.sequence_number < first->sequence_number) first = &snapshot;
+    }
+    if (first == nullptr || (table::had_parent(*first) && metadata.parent_of(*first) == nullptr)) return 0;
+    return first->sequence_number;
+  }
+
   iceberg::ScanPlan plan(const Retraction& retraction) const {
     const iceberg::TableMetadata& metadata = *loaded_.metadata;
     iceberg::ScanRequest request{.snapshot = metadata.head()};

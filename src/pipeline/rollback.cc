@@ -10,6 +10,7 @@
 #include "pipeline/retracted_inputs.h"
 #include "project/table_names.h"
 #include "sql/table_version.h"
+#include "table/rewrites.h"
 
 namespace tarn::pipeline {
 namespace {
@@ -81,8 +82,7 @@ class RollbackPlan {
 
   void find_target(const std::optional<std::string>& name) {
     undone_ = ancestors_of_main(*table_.metadata);
-    const auto last_change =
-        std::ranges::find_if(undone_, [](const Snapshot* at) { return at->operation() != "replace"; });
+    const auto last_change = std::ranges::find_if(undone_, [](const Snapshot* at) { return !table::is_rewrite(*at); });
     if (name) {
       target_ = named_snapshot(table_, *name);
     } else if (last_change != undone_.end()) {
@@ -97,6 +97,7 @@ class RollbackPlan {
                               table_.name.full()));
     }
     undone_.erase(place, undone_.end());
+    std::erase_if(undone_, [](const Snapshot* at) { return table::is_rewrite(*at); });
   }
 
   void refuse_retracted_rows() const {
@@ -112,19 +113,22 @@ class RollbackPlan {
                             : "choose a snapshot from before they came, or from after they went");
   }
 
-  /// Tombstones have no progress, but change only in a run that changes silver.
+  /// Tombstones have no progress, but change only in a run that changes silver. Any run may compact them.
   void take_back_tombstones(const catalog::Table& tombstones) {
+    if (undone_.empty()) return;
     std::set<std::string> undone_runs;
     for (const Snapshot* snapshot : undone_) undone_runs.insert(run_of(*snapshot));
     undone_runs.erase("");
     std::vector<const Snapshot*> kept = ancestors_of_main(*tombstones.metadata);
     const Snapshot* oldest = kept.empty() ? nullptr : kept.back();
-    const auto first_undone =
-        std::ranges::find_last_if(kept, [&](const Snapshot* at) { return undone_runs.contains(run_of(*at)); });
+    const auto first_undone = std::ranges::find_last_if(
+        kept, [&](const Snapshot* at) { return !table::is_rewrite(*at) && undone_runs.contains(run_of(*at)); });
     if (!first_undone.empty()) kept.erase(kept.begin(), first_undone.begin() + 1);
+    const Snapshot* target_change = table::last_change(*table_.metadata, target_);
     const bool may_have_expired =
         oldest != nullptr && table::had_parent(*oldest) &&
-        (kept.empty() || (oldest->timestamp_ms >= undone_.back()->timestamp_ms && run_of(*oldest) != run_of(*target_)));
+        (kept.empty() || (table::rows_changed_at_ms(*tombstones.metadata, *oldest) >= undone_.back()->timestamp_ms &&
+                          run_of(*oldest) != run_of(target_change != nullptr ? *target_change : *target_)));
     if (may_have_expired) throw expired(tombstones);
     drafts_.emplace_back(tombstones).roll_back_to(kept.empty() ? nullptr : kept.front());
   }
@@ -150,7 +154,7 @@ class RollbackPlan {
   const observe::RunContext& run_;
   catalog::Table table_;
   const Snapshot* target_ = nullptr;
-  std::vector<const Snapshot*> undone_;  // newest first
+  std::vector<const Snapshot*> undone_;  // the changes, newest first
   std::vector<table::TableDraft> drafts_;
 };
 

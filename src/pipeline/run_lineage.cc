@@ -14,6 +14,7 @@
 #include "observe/lineage_delivery.h"
 #include "observe/open_lineage.h"
 #include "pipeline/view_step.h"
+#include "table/rewrites.h"
 
 namespace tarn::pipeline {
 namespace {
@@ -44,11 +45,12 @@ class LineageCollector {
     return loaded_.at(name);
   }
 
-  /// This run's last snapshot on a branch, where an overlapping run may since have added its own.
+  /// This run's last change to a branch, where a compaction or an overlapping run may since have added a snapshot.
   const iceberg::Snapshot* own_snapshot(const iceberg::TableMetadata& metadata, std::string_view branch) const {
     for (const auto* snapshot = metadata.head(branch); snapshot != nullptr; snapshot = metadata.parent_of(*snapshot)) {
       const auto maker = snapshot->summary.find(observe::kRunIdKey);
-      if (maker != snapshot->summary.end() && maker->second == run_.run_id) return snapshot;
+      if (maker != snapshot->summary.end() && maker->second == run_.run_id && !table::is_rewrite(*snapshot))
+        return snapshot;
     }
     return nullptr;
   }

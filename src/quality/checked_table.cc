@@ -31,11 +31,12 @@ std::string is_same_version(const iceberg::Schema& schema) {
   return same;
 }
 
-}  // namespace
-
+/// What follows FROM for the rows in the files that `to` has and `from` lacks.
 std::string rows_added(const catalog::TableName& table, const iceberg::Snapshot& from, const iceberg::Snapshot& to) {
   return changed_rows("rows_added", table, &from, to);
 }
+
+}  // namespace
 
 const project::TableConfig* CheckedTable::silver_config() const {
   const auto& tables = run_.project.tables;

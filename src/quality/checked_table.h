@@ -67,7 +67,4 @@ class CheckedTable {
   std::optional<std::vector<iceberg::Field>> view_columns_;
 };
 
-/// What follows FROM for the rows in the files that `to` has and `from` lacks.
-std::string rows_added(const catalog::TableName& table, const iceberg::Snapshot& from, const iceberg::Snapshot& to);
-
 }  // namespace tarn::quality

@@ -10,6 +10,7 @@
 #include "project/table_names.h"
 #include "quality/check_queries.h"
 #include "quality/measures.h"
+#include "table/rewrites.h"
 
 namespace tarn::quality {
 namespace {
@@ -134,7 +135,7 @@ std::vector<project::Check> declared_checks(const project::Project& project, con
 
 bool gains_snapshot(const observe::RunContext& run, const catalog::Table& table) {
   const iceberg::Snapshot* head = table.metadata != nullptr ? table.metadata->head() : nullptr;
-  if (head == nullptr) return false;
+  if (head == nullptr || table::is_rewrite(*head)) return false;
   const auto run_id = head->summary.find(observe::kRunIdKey);
   return run_id != head->summary.end() && run_id->second == run.run_id;
 }

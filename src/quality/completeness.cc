@@ -20,27 +20,26 @@ struct SoughtEvents {
   std::string_view noun = "event";
 };
 
-/// Bronze as it was when this snapshot of silver had merged all of it. Null if that has expired.
-const iceberg::Snapshot* merged_snapshot(const iceberg::TableMetadata& bronze, const iceberg::TableMetadata& silver,
-                                         const iceberg::Snapshot* snapshot) {
-  const int64_t merged = table::progress_count(table::progress_at(silver, snapshot), decode::kMergedSequenceProgress);
-  const auto found = std::ranges::find(bronze.snapshots, merged, &iceberg::Snapshot::sequence_number);
-  return found == bronze.snapshots.end() ? nullptr : &*found;
-}
-
 SoughtEvents sought_events(const CheckedTable& table, const project::TableConfig& config) {
   const catalog::TableName name = project::bronze_table(config.name);
   const auto bronze = table.is_staged() ? table.run().lake.catalog.load(name) : std::nullopt;
+  if (!bronze) return {project::sql_table(name)};
   const auto merged_by = [&](const iceberg::Snapshot* snapshot) {
-    return bronze ? merged_snapshot(*bronze->metadata, *table.metadata(), snapshot) : nullptr;
+    return table::progress_count(table::progress_at(*table.metadata(), snapshot), decode::kMergedSequenceProgress);
   };
-  const iceberg::Snapshot* to = merged_by(table.metadata()->head());
-  if (to == nullptr) return {project::sql_table(name)};
-  const iceberg::Snapshot* from = merged_by(table.published());
-  if (from != nullptr && (config.merges_by_key() ? from != to || table.keeps_files() : !table.copies_rows())) {
-    return {rows_added(name, *from, *to), Scope::kWritten, "new event"};
+  const int64_t from = merged_by(table.published());
+  const int64_t to = merged_by(table.metadata()->head());
+  const auto& snapshots = bronze->metadata->snapshots;
+  const auto merged = std::ranges::find(snapshots, to, &iceberg::Snapshot::sequence_number);
+  if (merged == snapshots.end()) return {project::sql_table(name)};
+  const auto id = std::to_underlying(merged->id);
+  if (from > 0 && from <= to && (config.merges_by_key() ? from != to || table.keeps_files() : !table.copies_rows())) {
+    // As the merge finds them: a compaction makes new files, but keeps their sequence numbers on their side of `from`.
+    return {std::format("rows_added({}, NULL, {}, after_sequence_number => {})",
+                        quote_literal(project::sql_table(name)), id, from),
+            Scope::kWritten, "new event"};
   }
-  return {std::format("{} AT (VERSION => {})", project::sql_table(name), std::to_underlying(to->id))};
+  return {std::format("{} AT (VERSION => {})", project::sql_table(name), id)};
 }
 
 Finding share_found(const project::Check& check, double found, double events, std::string_view noun) {

@@ -15,6 +15,8 @@
 namespace tarn::sql {
 namespace {
 
+constexpr const char* kAfterParameter = "after_sequence_number";
+
 struct ChangedRowsInfo final : duckdb::TableFunctionInfo {
   ChangedRowsInfo(duckdb::DatabaseInstance& database, bool gives_added) : scan(database), added(gives_added) {}
 
@@ -58,6 +60,10 @@ duckdb::unique_ptr<duckdb::FunctionData> bind_changed_rows(duckdb::ClientContext
 
     auto source = std::make_shared<ScanSource>(whole->storage, std::move(with));
     source->leave_out(without.snapshot);
+    if (const auto after = input.named_parameters.find(kAfterParameter);
+        after != input.named_parameters.end() && !after->second.IsNull()) {
+      source->after_sequence_number = after->second.GetValue<int64_t>();
+    }
     auto bound = info.scan.bind(context, std::move(source), nullptr);
     types = bound->Cast<duckdb::MultiFileBindData>().types;
     names = bound->Cast<duckdb::MultiFileBindData>().names;
@@ -73,6 +79,7 @@ void register_changed_rows(duckdb::DatabaseInstance& database) {
     duckdb::TableFunction function = info->scan.function();
     function.name = added ? "rows_added" : "rows_removed";
     function.arguments = {duckdb::LogicalType::VARCHAR, duckdb::LogicalType::ANY, duckdb::LogicalType::ANY};
+    function.named_parameters = {{kAfterParameter, duckdb::LogicalType::BIGINT}};
     function.bind = bind_changed_rows;
     function.function_info = std::move(info);
     duckdb::ExtensionLoader(database, "tarn").RegisterFunction(std::move(function));

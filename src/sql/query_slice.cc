@@ -156,8 +156,7 @@ class QuerySlice::State {
     for (const TracedScan& scan : scans_) {
       const SliceInput* input = input_of(scan);
       if (input == nullptr) return std::format("it reads {} indirectly", scan.table);
-      const iceberg::Snapshot* head = input->table.metadata->head();
-      if (input->earlier == (head != nullptr ? std::optional(head->id) : std::nullopt)) continue;
+      if (input->earlier == input->later) continue;
       if (std::ranges::any_of(scan.key, [](const SharedExpression& column) { return column != nullptr; })) {
         changed.push_back(&scan);
       } else if (has_rows(changes_of(scan) + " LIMIT 1")) {

@@ -13,10 +13,11 @@
 
 namespace tarn::sql {
 
-/// A table that a query reads, and the snapshot that the stored result was computed from: none for the empty table.
+/// A table that a query reads. No snapshot stands for the empty table.
 struct SliceInput {
   catalog::Table table;
-  std::optional<iceberg::SnapshotId> earlier;
+  std::optional<iceberg::SnapshotId> earlier;  // has the rows that the stored result was computed from
+  std::optional<iceberg::SnapshotId> later;    // has the rows of `main`
 };
 
 struct SliceRequest {

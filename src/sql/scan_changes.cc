@@ -2,6 +2,7 @@
 
 #include <duckdb/common/type_visitor.hpp>
 #include <format>
+#include <optional>
 #include <utility>
 
 #include "base/sql_text.h"
@@ -33,10 +34,15 @@ std::string changes_query(const duckdb::LogicalGet& scan, const SliceInput& inpu
   for (size_t index = 0; index < columns.size(); ++index) columns[index] += std::format(" AS c{}", index);
 
   const catalog::TableName& name = input.table.name;
+  const auto version = [](std::optional<iceberg::SnapshotId> id) {
+    return id ? std::to_string(std::to_underlying(*id)) : "NULL";
+  };
+  // A branch has the table's columns, which its snapshot may not.
   const iceberg::Snapshot* head = input.table.metadata->head();
-  const std::string arguments = std::format(
-      "{}, {}, {}", quote_literal(quote_identifier(name.space) + "." + quote_identifier(name.name)),
-      input.earlier ? std::to_string(std::to_underlying(*input.earlier)) : "NULL", head != nullptr ? "'main'" : "NULL");
+  const bool is_main = head != nullptr && input.later == head->id;
+  const std::string arguments =
+      std::format("{}, {}, {}", quote_literal(quote_identifier(name.space) + "." + quote_identifier(name.name)),
+                  version(input.earlier), is_main ? "'main'" : version(input.later));
   return std::format(
       "SELECT * EXCLUDE (sign), sum(sign) AS net FROM (SELECT {0}, 1 AS sign FROM rows_added({1}) "
       "UNION ALL SELECT {0}, -1 FROM rows_removed({1})) GROUP BY ALL HAVING net <> 0",

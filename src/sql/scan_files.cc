@@ -40,7 +40,9 @@ void require_plain_parquet(const iceberg::DataFile& file) {
 }
 
 iceberg::ScanPlan plan_files(ScanSource& source, const std::vector<iceberg::Filter>& filters) {
-  iceberg::ScanRequest request{.snapshot = source.table.snapshot, .schema = source.table.schema};
+  iceberg::ScanRequest request{.snapshot = source.table.snapshot,
+                               .schema = source.table.schema,
+                               .after_sequence_number = source.after_sequence_number};
   if (!filters.empty()) {
     request.filter = {.op = iceberg::FilterOp::kAnd, .children = filters};
   }

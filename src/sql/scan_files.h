@@ -28,6 +28,7 @@ struct ScanSource {
   std::vector<iceberg::MappedField> name_mapping;
   table::DeletedRows deleted_rows;
   std::optional<table::SnapshotDifference> difference;
+  std::optional<int64_t> after_sequence_number;  // leaves out the files that are no later
 };
 
 /// The data files that may hold rows which pass some filters. It plans when first asked for a file, so that the

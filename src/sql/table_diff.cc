@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/sql_text.h"
 #include "base/text.h"
+#include "table/rewrites.h"
 
 // In these queries the columns are `c0`, `c1` and so on, so that no name of the table's can clash with theirs.
 namespace tarn::sql {
@@ -123,8 +124,14 @@ void TableDiff::compare() {
   const catalog::TableName& name = request_.table.name;
   const std::string table = quote_literal(quote_identifier(name.space) + "." + quote_identifier(name.name));
   // A version has no rows that it lacks, which gives the empty table the other's columns.
-  const std::string from = quote_literal(request_.from.value_or(request_.to));
-  const std::string to = quote_literal(request_.to);
+  std::string from = quote_literal(request_.from.value_or(request_.to));
+  std::string to = quote_literal(request_.to);
+  if (request_.from && before_.schema->fields == after_.schema->fields) {
+    const auto [first, last] =
+        table::without_rewrites_at_ends(*after_.metadata, before_.snapshot, after_.snapshot, *after_.schema);
+    if (last != after_.snapshot) to = std::to_string(std::to_underlying(last->id));
+    if (first != before_.snapshot) from = first == last ? to : std::to_string(std::to_underlying(first->id));
+  }
   const auto side = [&](const iceberg::Field* DiffColumn::* version) {
     return list_of(columns_, [&](const DiffColumn& column, const std::string& alias) {
       return std::format("{} AS {}", comparable(column, column.*version), alias);

@@ -88,7 +88,7 @@ WriteSettings write_settings_of(const iceberg::TableMetadata& metadata) {
       .codec = codec,
       .compression_level = level_setting(setting("write.parquet.compression-level"), codec),
       .row_group_size_bytes = size_setting(setting("write.parquet.row-group-size-bytes"), 128 * kMiB),
-      .target_file_size_bytes = size_setting(setting("write.target-file-size-bytes"), 256 * kMiB),
+      .target_file_size_bytes = size_setting(setting("write.target-file-size-bytes"), kDefaultTargetFileBytes),
   };
 }
 

@@ -17,6 +17,8 @@ constexpr std::string_view kBloomFilterPrefix = "write.parquet.bloom-filter-enab
 constexpr std::string_view kZOrderProperty = "tarn.z-order";
 constexpr std::string_view kRecompressAfterProperty = "tarn.recompress-after-ms";
 
+constexpr int64_t kDefaultTargetFileBytes = int64_t{256} << 20;
+
 struct WriteSettings {
   std::string data_folder;
   arrow::Compression::type codec = arrow::Compression::ZSTD;

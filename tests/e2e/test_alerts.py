@@ -219,8 +219,9 @@ def test_a_breached_slo_alerts_and_shows_in_status(shop, receiver):
     [slo] = shop.status()["slos"]
     assert [slo[key] for key in ("table", "objective", "value", "breached")] == ["silver.t", 0.9, 0.5, True]
     lines = [line.split() for line in shop.tarn("status").stdout.splitlines() if line.startswith("silver.t ")]
-    assert lines[0][-3:] == ["incomplete", "ann", "book.md"]
-    assert lines[1][1:5] == ["completeness", "90%", "50%,", "breached"]
+    assert lines[0][-1] == "incomplete"
+    assert lines[1] == ["silver.t", "ann", "book.md"]
+    assert lines[2][1:5] == ["completeness", "90%", "50%,", "breached"]
 
     shop.tarn("quarantine", "waive", "t")
     assert receiver.events() == [("opened", "silver.t"), ("ended", "silver.t")]

@@ -157,6 +157,8 @@ def test_layout_follows_the_yaml_file(shop):
     build(shop, sql, sort_by=["id desc"])
     assert shop.rows("SELECT id FROM gold.m") == [(2,), (1,)]
     assert build(shop, sql, partition_by=["country"], sort_by=["id"])["status"] == "done"
+    assert files_read(shop, "FROM gold.m") == [1]
+    shop.tarn("rebuild", "m")
     assert files_read(shop, "FROM gold.m") == [2]
     build(shop, "SELECT id::VARCHAR AS id, length(country) AS country FROM silver.orders")
     assert shop.rows("FROM gold.m WHERE country = 2") == [("1", 2), ("2", 2)]
