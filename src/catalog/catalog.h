@@ -55,6 +55,24 @@ struct ViewCommit {
   std::optional<TableRename> rename;                      // of a table that gives up the name, or takes it over
 };
 
+enum class PointerKind { kTable, kView };
+
+/// Where a table's or a view's current metadata file is.
+struct Pointer {
+  TableName name;
+  PointerKind kind = PointerKind::kTable;
+  std::string metadata_location;
+  /// If the catalog has been copied or moved and the table still belongs to its old place, the folder that it was in.
+  std::optional<std::string> left_behind;
+};
+
+struct PointerSwap {
+  TableName name;
+  std::optional<std::string> from;  // none: it must not exist
+  std::optional<std::string> to;    // none removes it
+  PointerKind kind = PointerKind::kTable;
+};
+
 enum class CommitOutcome {
   kLanded,
   kRefused,  // proven not to have landed: another writer came first
@@ -90,6 +108,12 @@ class Catalog {
   virtual std::optional<View> load_view(const TableName& name) = 0;
   /// All of it or none, as commit() does. The result has no tables.
   virtual CommitResult commit_view(const ViewCommit& commit) = 0;
+
+  /// Of every table and view as they were at one moment, sorted by name. It reads no metadata file.
+  virtual std::vector<Pointer> pointers() = 0;
+  /// Points names at metadata files that are already written: all swaps in order or none, as commit() does. The result
+  /// has no tables.
+  virtual CommitResult repoint(std::span<const PointerSwap> swaps) = 0;
 };
 
 /// The table that "namespace.name" means, without regard to case. Throws kNotFound, with the nearest name as a hint.

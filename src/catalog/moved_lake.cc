@@ -1,18 +1,23 @@
 #include "catalog/moved_lake.h"
 
 #include <algorithm>
+#include <format>
 #include <system_error>
 
 #include "io/location.h"
 
 namespace tarn::catalog {
-namespace {
+
+Error moved_lake_error(const TableName& name, std::string_view from, std::string_view to) {
+  return {ErrorKind::kIo,
+          std::format("{}: the lake was copied or moved from {} to {}, and this table still points at the old place",
+                      name.full(), from, to),
+          "run `tarn restore --moved`, which rewrites this lake's paths and leaves the original as it is"};
+}
 
 bool lies_within(const std::filesystem::path& path, const std::filesystem::path& folder) {
   return std::ranges::mismatch(path, folder).in2 == folder.end();
 }
-
-}  // namespace
 
 bool is_left_behind(std::string_view location, const std::filesystem::path& old_folder,
                     const std::filesystem::path& new_folder) {

@@ -129,6 +129,13 @@ class PointerCatalog final : public Catalog {
     return publish(written, swaps);
   }
 
+  std::vector<Pointer> pointers() override { return pointers_->all(); }
+
+  CommitResult repoint(std::span<const PointerSwap> swaps) override {
+    storage_.sync();
+    return pointers_->swap(swaps);
+  }
+
  private:
   template <typename Metadata>
   std::shared_ptr<const Metadata> read_metadata(const TableName& name, const std::string& location,

@@ -14,15 +14,6 @@
 
 namespace tarn::catalog {
 
-enum class PointerKind { kTable, kView };
-
-struct PointerSwap {
-  TableName name;
-  std::optional<std::string> from;  // none: it must not exist
-  std::optional<std::string> to;    // none removes it
-  PointerKind kind = PointerKind::kTable;
-};
-
 /// A database that holds only the location of each table's and view's current metadata file. Safe to call from any
 /// thread.
 class PointerStore {
@@ -34,6 +25,8 @@ class PointerStore {
   virtual std::vector<TableName> list(PointerKind kind) = 0;
 
   virtual std::optional<std::string> find(const TableName& name, PointerKind kind) = 0;
+  /// As Catalog::pointers().
+  virtual std::vector<Pointer> all() = 0;
 
   /// Whether any pointer is to a file of this name, as that of a table registered twice may be. In doubt, yes.
   virtual bool may_point_at(std::string_view /*file_name*/) { return true; }

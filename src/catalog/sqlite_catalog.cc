@@ -75,18 +75,19 @@ class SqlitePointers final : public PointerStore {
            !database_->query("SELECT 1 FROM iceberg_tables WHERE instr(metadata_location, ?) > 0", {file_name}).empty();
   }
 
+  std::vector<Pointer> all() override {
+    const std::scoped_lock lock(mutex_);
+    std::vector<Pointer> pointers = stored_pointers();
+    for (const std::string& folder : earlier_folders()) mark_left_behind(pointers, folder);
+    return pointers;
+  }
+
   void check_not_left_behind(const TableName& name, const std::string& location) override {
     const std::scoped_lock lock(mutex_);
-    for (const auto& row : select("DISTINCT property_value", "iceberg_namespace_properties",
-                                  "property_key GLOB ? || '*'", {catalog_name_, kFolderProperty})) {
-      if (!is_left_behind(location, row[0], file_.parent_path())) continue;
-      throw Error(ErrorKind::kIo,
-                  std::format("{}: the lake was copied or moved from {} to {}, and this table still points at the "
-                              "old place, where tarn will not write",
-                              name.full(), row[0], file_.parent_path().string()),
-                  std::format("Iceberg locations are absolute: use the lake at {}, or remove the one here and run "
-                              "again to build it anew",
-                              row[0]));
+    for (const std::string& folder : earlier_folders()) {
+      if (is_left_behind(location, folder, file_.parent_path())) {
+        throw moved_lake_error(name, folder, file_.parent_path().string());
+      }
     }
   }
 
@@ -143,6 +144,63 @@ class SqlitePointers final : public PointerStore {
     return rows.empty() ? std::nullopt : std::optional(rows[0][0]);
   }
 
+  std::vector<Pointer> stored_pointers() {
+    const std::string columns =
+        std::format("table_namespace, table_name, metadata_location, {}", has_types() ? "iceberg_type" : "'TABLE'");
+    std::vector<Pointer> pointers;
+    for (const auto& row : select(columns, "iceberg_tables", "metadata_location <> ''", {catalog_name_})) {
+      const bool is_view = row[3] == stored_type(PointerKind::kView);
+      pointers.push_back({{row[0], row[1]}, is_view ? PointerKind::kView : PointerKind::kTable, row[2]});
+    }
+    std::ranges::sort(pointers, {}, &Pointer::name);
+    return pointers;
+  }
+
+  /// The other folders that this file has committed from.
+  std::vector<std::string> earlier_folders() {
+    std::vector<std::string> folders;
+    for (const auto& row : select("DISTINCT property_value", "iceberg_namespace_properties",
+                                  "property_key GLOB ? || '*'", {catalog_name_, kFolderProperty})) {
+      if (resolved_path(row[0]) != file_.parent_path()) folders.push_back(row[0]);
+    }
+    return folders;
+  }
+
+  /// Marks the tables in `folder`, and those that the catalog which is still there has too, wherever they lie.
+  void mark_left_behind(std::vector<Pointer>& pointers, const std::string& folder) {
+    const auto folder_of = [](const Pointer& pointer) {
+      return pointer.metadata_location.substr(0, pointer.metadata_location.rfind('/'));
+    };
+    std::set<std::string> shared;
+    const std::filesystem::path original = folder / file_.filename();
+    try {
+      if (std::error_code error; std::filesystem::exists(original, error)) {
+        for (const Pointer& pointer : SqlitePointers(original, catalog_name_).stored_pointers()) {
+          shared.insert(folder_of(pointer));
+        }
+      }
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::kInvalidData) throw;  // a damaged catalog has no tables
+    }
+    for (Pointer& pointer : pointers) {
+      if (shared.contains(folder_of(pointer)) ||
+          is_left_behind(pointer.metadata_location, folder, file_.parent_path())) {
+        pointer.left_behind = folder;
+      }
+    }
+  }
+
+  void forget_vacated_folders() {
+    for (const std::string& folder : earlier_folders()) {
+      std::vector<Pointer> pointers = stored_pointers();
+      mark_left_behind(pointers, folder);
+      if (std::ranges::contains(pointers, folder, &Pointer::left_behind)) continue;
+      database_->update(R"(DELETE FROM iceberg_namespace_properties
+                           WHERE catalog_name = ? AND property_key GLOB ? || '*' AND property_value = ?)",
+                        {catalog_name_, kFolderProperty, folder});
+    }
+  }
+
   CommitResult swap_in_transaction(std::span<const PointerSwap> swaps) {
     database_->query(kCreateTables);
     database_->query(kCreateNamespaces);
@@ -157,6 +215,7 @@ class SqlitePointers final : public PointerStore {
       }
       record_namespace(swap.name.space);
     }
+    if (std::ranges::any_of(swaps, [](const PointerSwap& swap) { return !swap.to; })) forget_vacated_folders();
     try {
       database_->query("COMMIT");
     } catch (...) {

@@ -44,6 +44,7 @@ SqliteDatabase::SqliteDatabase(const std::filesystem::path& file)
   sqlite3_busy_timeout(connection_.get(), kBusyTimeoutMs);
   // Removing the journal is what commits, and only EXTRA syncs that removal.
   query("PRAGMA synchronous = EXTRA");
+  query("PRAGMA secure_delete = ON");  // a removed row leaves no bytes behind
 }
 
 std::vector<SqliteDatabase::Row> SqliteDatabase::query(std::string_view sql, Parameters parameters) {

@@ -21,6 +21,8 @@ class KeptTableCatalog final : public catalog::Catalog {
   std::vector<catalog::TableName> list_views() override { return real_.list_views(); }
   std::optional<catalog::View> load_view(const catalog::TableName& name) override { return real_.load_view(name); }
   catalog::CommitResult commit_view(const catalog::ViewCommit& commit) override { return real_.commit_view(commit); }
+  std::vector<catalog::Pointer> pointers() override { return real_.pointers(); }
+  catalog::CommitResult repoint(std::span<const catalog::PointerSwap> swaps) override { return real_.repoint(swaps); }
 
   std::optional<catalog::Table> load(const catalog::TableName& name) override {
     std::optional<catalog::Table> table = real_.load(stored_name(name));

@@ -1,5 +1,6 @@
 #include "pipeline/rehearsal.h"
 
+#include <algorithm>
 #include <format>
 #include <map>
 #include <mutex>
@@ -98,6 +99,17 @@ class RehearsedPointers final : public catalog::PointerStore {
     return pointers_[key];
   }
 
+  std::vector<catalog::Pointer> all() override {
+    std::vector<catalog::Pointer> found;
+    for (const PointerKind kind : {PointerKind::kTable, PointerKind::kView}) {
+      for (const catalog::TableName& name : list(kind)) {
+        if (auto location = find(name, kind)) found.push_back({name, kind, std::move(*location)});
+      }
+    }
+    std::ranges::sort(found, {}, &catalog::Pointer::name);
+    return found;
+  }
+
   void check_not_left_behind(const catalog::TableName& /*name*/, const std::string& /*location*/) override {}
 
   catalog::CommitResult swap(std::span<const catalog::PointerSwap> swaps) override {
@@ -116,11 +128,15 @@ class RehearsedPointers final : public catalog::PointerStore {
 
 }  // namespace
 
+std::unique_ptr<catalog::Catalog> catalog_in_memory(const table::Lake& lake) {
+  return catalog::make_pointer_catalog(std::make_unique<RehearsedPointers>(lake.catalog), lake.storage, lake.clock,
+                                       lake.ids);
+}
+
 Rehearsal::Rehearsal(const table::Lake& real)
     : real_(real),
       storage_(std::make_unique<RehearsedStorage>(real.storage)),
-      catalog_(catalog::make_pointer_catalog(std::make_unique<RehearsedPointers>(real.catalog), *storage_, real.clock,
-                                             real.ids)) {}
+      catalog_(catalog_in_memory({*storage_, real.catalog, real.clock, real.ids})) {}
 
 Rehearsal::~Rehearsal() = default;
 

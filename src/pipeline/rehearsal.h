@@ -6,6 +6,9 @@
 
 namespace tarn::pipeline {
 
+/// A catalog that starts as the lake's is, and keeps its commits to itself. Their files go to the lake's storage.
+std::unique_ptr<catalog::Catalog> catalog_in_memory(const table::Lake& lake);
+
 /// A lake that starts as another is, and keeps every change to itself: commits in memory, and new files in a temporary
 /// folder that goes with it.
 class Rehearsal {

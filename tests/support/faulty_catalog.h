@@ -91,6 +91,17 @@ class FaultyCatalog final : public catalog::Catalog {
     return failure ? unknown() : std::move(result);
   }
 
+  std::vector<catalog::Pointer> pointers() override {
+    return faults_.pass("pointers", [&] { return inner_.pointers(); });
+  }
+
+  catalog::CommitResult repoint(std::span<const catalog::PointerSwap> swaps) override {
+    const std::optional<When> failure = faults_.enter("repoint");
+    if (failure == When::kBeforeEffect) throw Faults::injected("repoint");
+    catalog::CommitResult result = inner_.repoint(swaps);
+    return failure ? unknown() : std::move(result);
+  }
+
  private:
   using Commits = std::span<const catalog::TableCommit>;
   using Handler = std::function<catalog::CommitResult(Commits)>;
