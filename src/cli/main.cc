@@ -5,6 +5,7 @@
 
 #include "cli/commands.h"
 #include "cli/maintain_command.h"
+#include "cli/recovery_commands.h"
 
 namespace tarn::cli {
 namespace {
@@ -24,6 +25,9 @@ struct Arguments {
   RollbackOptions rollback;
   RetractOptions retract;
   RebuildOptions rebuild;
+  BackupOptions backup;
+  RestoreOptions restore;
+  FsckOptions fsck;
   SqlOptions sql;
   std::string table;
   std::vector<std::string> tokens;
@@ -150,6 +154,35 @@ void declare_maintain_command(CLI::App& app, Arguments& args) {
   maintain->add_flag("--json", options.json, kJsonHelp);
 }
 
+void declare_recovery_commands(CLI::App& app, Arguments& args) {
+  const auto add = [&](const char* name, const char* description, auto command, auto& options) {
+    CLI::App* added =
+        add_command(app, args, name, description, [&args, &options, command] { return command(args.global, options); });
+    added->add_flag("--json", options.json, kJsonHelp);
+    return added;
+  };
+  const auto add_without = [](CLI::App& command, std::vector<std::string>& tables) {
+    return command.add_option("--without", tables, "Leave this table or view out; may be repeated")
+        ->type_name("TABLE")
+        ->allow_extra_args(false);
+  };
+  CLI::App* backup =
+      add("backup", "Copy the catalog and all new files to another location", backup_command, args.backup);
+  backup->add_option("LOCATION", args.backup.location, "A folder outside the lake")->required();
+  backup->add_flag("--forget", args.backup.forget, "Only take the location off the lake's list of its backups")
+      ->excludes(add_without(*backup, args.backup.without));
+
+  CLI::App* restore = add("restore", "Bring a lake up from a backup, or after a move", restore_command, args.restore);
+  CLI::Option* location =
+      restore->add_option("LOCATION", args.restore.location, "The backup (default: the warehouse's folder)");
+  restore->add_flag("--moved", args.restore.moved, "Rewrite the paths of a lake whose folder was moved or copied")
+      ->excludes(location, add_without(*restore, args.restore.without));
+
+  CLI::App* fsck = add("fsck", "Check files against metadata", fsck_command, args.fsck);
+  fsck->add_option("TABLE", args.fsck.tables, "Such as silver.orders (default: all)");
+  fsck->add_flag("--deep", args.fsck.deep, "Also decode every page, and check its checksum");
+}
+
 void declare_quarantine_commands(CLI::App& app, Arguments& args) {
   CLI::App* group = app.add_subcommand("quarantine", "List, replay or waive rejected rows")->require_subcommand(1);
   QuarantineOptions& options = args.quarantine;
@@ -191,6 +224,7 @@ void declare_commands(CLI::App& app, Arguments& args) {
   declare_repair_commands(app, args);
   declare_quarantine_commands(app, args);
   declare_maintain_command(app, args);
+  declare_recovery_commands(app, args);
 
   CLI::App* sql = add("sql", "Query the lake", [&] { return sql_command(args.global, args.sql); });
   sql->add_option("QUERY", args.sql.query, "DuckDB SQL (default: standard input, or a prompt on a terminal)");

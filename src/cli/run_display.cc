@@ -55,6 +55,10 @@ void print_next_commands(const std::vector<std::string>& commands) {
 RunDisplay::RunDisplay(bool print_steps, bool is_plan)
     : print_steps_(print_steps), is_plan_(is_plan), has_terminal_(stderr_can_redraw()) {}
 
+RunDisplay::~RunDisplay() {
+  if (has_terminal_) std::fputs(std::string(kClearLine).c_str(), stderr);
+}
+
 void RunDisplay::phase_started(std::string_view table, std::string_view phase, int64_t total) {
   if (!has_terminal_) return;
   const std::scoped_lock lock(mutex_);

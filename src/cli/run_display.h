@@ -15,6 +15,7 @@ class RunDisplay final : public observe::RunObserver {
  public:
   /// Without `print_steps`, only errors are printed.
   RunDisplay(bool print_steps, bool is_plan);
+  ~RunDisplay() override;
 
   void phase_started(std::string_view table, std::string_view phase, int64_t total) override;
   void advanced(int64_t amount) override;

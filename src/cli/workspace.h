@@ -24,7 +24,10 @@ class Workspace {
   explicit Workspace(const GlobalOptions& options);
 
   const project::Project& project() const { return project_; }
-  table::Lake lake() { return {storage_, *catalog_, clock_, ids_}; }
+  /// Throws for a lake that was moved or copied, or whose restore is unfinished, so that no file of it is touched.
+  table::Lake lake();
+  /// For mending such a lake.
+  table::Lake unchecked_lake() { return {storage_, *catalog_, clock_, ids_}; }
   io::Http& http() { return http_; }
 
  private:
@@ -34,6 +37,7 @@ class Workspace {
   SystemClock clock_;
   RandomIds ids_;
   std::unique_ptr<catalog::Catalog> catalog_;
+  bool is_lake_checked_ = false;
 };
 
 }  // namespace tarn::cli

@@ -1,9 +1,11 @@
 #include "iceberg/puffin.h"
 
+#include <algorithm>
 #include <format>
 #include <utility>
 
 #include "base/error.h"
+#include "base/units.h"
 #include "iceberg/byte_order.h"
 #include "iceberg/json.h"
 
@@ -42,7 +44,38 @@ Json blob_to_json(const PuffinBlob& blob) {
           {"properties", blob.properties}};
 }
 
+std::string encode_puffin_footer(const Json& footer) {
+  const std::string payload = dump_json(footer);
+  constexpr uint32_t kNoFlags = 0;
+  return std::format("{0}{1}{2}{3}{0}", kPuffinMagic, payload, to_little_endian(static_cast<int32_t>(payload.size())),
+                     to_little_endian(kNoFlags));
+}
+
 }  // namespace
+
+int64_t copy_puffin(const io::InputFile& file, io::OutputFile& copy,
+                    const std::function<std::string(const std::string&)>& map) {
+  const int64_t footer_offset = puffin_footer_offset(file);
+  const int64_t payload_offset = footer_offset + kPuffinMagicBytes;
+  const std::string rest = file.read(payload_offset, file.size_bytes() - payload_offset);
+  const size_t payload_bytes = rest.size() - kPuffinTailBytes;
+  if ((rest[payload_bytes + sizeof(int32_t)] & 1) != 0) {
+    throw Error(ErrorKind::kUnsupported, "a Puffin file with a compressed footer cannot be rewritten");
+  }
+  Json footer = parse_json(rest.substr(0, payload_bytes));
+  required_array(footer, "blobs");
+  for (Json& blob : footer["blobs"]) {
+    constexpr const char* kKey = "referenced-data-file";
+    const Properties properties = optional_properties(blob, "properties");
+    if (properties.contains(kKey)) blob["properties"][kKey] = map(properties.at(kKey));
+  }
+  for (int64_t offset = 0; offset < footer_offset; offset += kMiB) {
+    copy.write(file.read(offset, std::min(kMiB, footer_offset - offset)));
+  }
+  const std::string encoded = encode_puffin_footer(footer);
+  copy.write(encoded);
+  return footer_offset + std::ssize(encoded);
+}
 
 std::string read_puffin_blob(const io::InputFile& file, int64_t offset, int64_t length) {
   const int64_t footer_offset = puffin_footer_offset(file);
@@ -64,10 +97,7 @@ int64_t PuffinWriter::add(PuffinBlob blob, std::string_view bytes) {
 int64_t PuffinWriter::close() {
   Json footer = {{"blobs", Json::array()}, {"properties", {{"created-by", "tarn"}}}};
   for (const PuffinBlob& blob : blobs_) footer["blobs"].push_back(blob_to_json(blob));
-  const std::string payload = dump_json(footer);
-  constexpr uint32_t kNoFlags = 0;
-  write(std::format("{0}{1}{2}{3}{0}", kPuffinMagic, payload, to_little_endian(static_cast<int32_t>(payload.size())),
-                    to_little_endian(kNoFlags)));
+  write(encode_puffin_footer(footer));
   file_->close();
   return size_bytes_;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -14,6 +15,11 @@ namespace tarn::iceberg {
 /// A blob's bytes as stored. Throws kInvalidData unless the file is framed as Puffin and the range lies among its
 /// blobs. The footer's list is not parsed: a manifest has the range, and one file may hold thousands of blobs.
 std::string read_puffin_blob(const io::InputFile& file, int64_t offset, int64_t length);
+
+/// Copies a Puffin file, with `map` applied to the data files that its footer names, and gives the copy's size. The
+/// blobs keep their offsets.
+int64_t copy_puffin(const io::InputFile& file, io::OutputFile& copy,
+                    const std::function<std::string(const std::string&)>& map);
 
 /// A blob, as a Puffin file's footer lists it. It is not compressed, and its snapshot is the one that adds the file.
 struct PuffinBlob {

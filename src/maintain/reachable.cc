@@ -12,7 +12,15 @@
 namespace tarn::maintain {
 namespace {
 
-/// Null stands for all, with any that name a snapshot which the table lacks.
+/// A file has an entry in each manifest that has carried it, and a Puffin file one for each of its vectors.
+FileVisitor once_for_each_file(const FileVisitor& visit) {
+  return [&visit, visited = std::unordered_set<std::string>()](const ReachedFile& file) mutable {
+    if (file.entry == nullptr || visited.insert(file_identity(file.location)).second) visit(file);
+  };
+}
+
+}  // namespace
+
 std::vector<ReachedFile> statistics_files(const iceberg::TableMetadata& metadata,
                                           const std::set<iceberg::SnapshotId>* of_snapshots) {
   std::vector<ReachedFile> files;
@@ -29,15 +37,6 @@ std::vector<ReachedFile> statistics_files(const iceberg::TableMetadata& metadata
   }
   return files;
 }
-
-/// A file has an entry in each manifest that has carried it, and a Puffin file one for each of its vectors.
-FileVisitor once_for_each_file(const FileVisitor& visit) {
-  return [&visit, visited = std::unordered_set<std::string>()](const ReachedFile& file) mutable {
-    if (file.entry == nullptr || visited.insert(file_identity(file.location)).second) visit(file);
-  };
-}
-
-}  // namespace
 
 std::string file_identity(std::string_view location) {
   const std::string_view scheme = io::scheme_of(location);
@@ -111,7 +110,7 @@ void Walk::through_table(const catalog::Table& table, const FileVisitor& visit) 
   for (const iceberg::MetadataLogEntry& earlier : metadata.metadata_log) {
     meet({.role = FileRole::kEarlierMetadata, .location = earlier.metadata_file});
   }
-  for (const ReachedFile& file : statistics_files(metadata, nullptr)) meet(file);
+  for (const ReachedFile& file : statistics_files(metadata)) meet(file);
   through_snapshots(metadata, all_snapshots(metadata), visit);
 }
 

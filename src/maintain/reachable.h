@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -26,6 +27,10 @@ struct ReachedFile {
 
 /// The same for every spelling of one file: `file:/a`, `file:///a` and `/a`; `s3://`, `s3a://` and `s3n://`.
 std::string file_identity(std::string_view location);
+
+/// Null stands for all, with any that name a snapshot which the table lacks.
+std::vector<ReachedFile> statistics_files(const iceberg::TableMetadata& metadata,
+                                          const std::set<iceberg::SnapshotId>* of_snapshots = nullptr);
 
 using FileVisitor = std::function<void(const ReachedFile&)>;
 

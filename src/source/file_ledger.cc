@@ -97,6 +97,14 @@ bool FileLedger::was_replaced(const std::string& name) const {
                                [&](const auto& entry) { return entry.name == name && entry.range.begin == 0; }) > 1;
 }
 
+std::optional<std::string> FileLedger::namesake_of(const std::string& name, const io::InputFile& file) const {
+  const auto last_part = [](std::string_view path) { return path.substr(path.rfind('/') + 1); };
+  for (const auto& [known, indexes] : current_) {
+    if (last_part(known) == last_part(name) && starts_with_ranges(file, entries_of(known))) return known;
+  }
+  return std::nullopt;
+}
+
 bool FileLedger::has_taken_all(const std::string& name, const io::FileInfo& file) const {
   const auto current = current_.find(name);
   if (current == current_.end()) return false;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -34,6 +35,9 @@ class FileLedger {
 
   /// Whether the file has been ingested with more than one content.
   bool was_replaced(const std::string& name) const;
+
+  /// The name under which a new file's very bytes were ingested from another folder, if they were.
+  std::optional<std::string> namesake_of(const std::string& name, const io::InputFile& file) const;
 
   /// Whether every byte of the file, in this very version, has been ingested.
   bool has_taken_all(const std::string& name, const io::FileInfo& file) const;

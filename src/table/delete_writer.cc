@@ -27,8 +27,12 @@ iceberg::Schema position_delete_schema() {
           }};
 }
 
-iceberg::DataFile write_delete_file(io::Storage& storage, const std::string& location, const FileLayout& layout,
-                                    const RowsByPath& deletes) {
+iceberg::DataFile write_delete_file(io::Storage& storage, const std::string& location, const WriteSettings& settings,
+                                    const RowsByPath& deletes, int64_t at_least = 0) {
+  const iceberg::Schema schema = position_delete_schema();
+  // Whole bounds on the path let a planner match the file to its data files.
+  const FileLayout layout{schema, to_parquet(schema), settings,
+                          std::vector(schema.fields.size(), MetricsMode{MetricsMode::Kind::kFull})};
   constexpr int64_t kBatchRows = 4096;
   std::optional<ParquetWriter> writer;
   arrow::StringBuilder paths;
@@ -39,13 +43,16 @@ iceberg::DataFile write_delete_file(io::Storage& storage, const std::string& loc
     if (!writer) writer.emplace(storage, location, layout, *batch);
     writer->write(*batch);
   };
+  const auto add = [&](std::string_view path, uint64_t row) {
+    if (positions.length() == kBatchRows) write_batch();
+    check(paths.Append(path));
+    check(positions.Append(static_cast<int64_t>(row)));
+    --at_least;
+  };
   for (const auto& [path, rows] : deletes) {
-    for (const uint64_t row : rows) {
-      if (positions.length() == kBatchRows) write_batch();
-      check(paths.Append(path));
-      check(positions.Append(static_cast<int64_t>(row)));
-    }
+    for (const uint64_t row : rows) add(path, row);
   }
+  while (at_least > 0) add(deletes.rbegin()->first, deletes.rbegin()->second.maximum());
   write_batch();
 
   iceberg::DataFile file = writer->close();
@@ -63,15 +70,12 @@ std::vector<iceberg::DataFile> write_position_deletes(io::Storage& storage, IdSo
     if (!rows.isEmpty()) by_spec[data.spec_id][data.partition][data.path] |= rows;
   }
 
-  const iceberg::Schema schema = position_delete_schema();
-  // Whole bounds on the path let a planner match the file to its data files.
-  const FileLayout layout{schema, to_parquet(schema), write_settings_of(metadata),
-                          std::vector(schema.fields.size(), MetricsMode{MetricsMode::Kind::kFull})};
+  const WriteSettings settings = write_settings_of(metadata);
   NewFiles files(storage);
   for (const auto& [spec_id, partitions] : by_spec) {
     for (const auto& [partition, rows] : partitions) {
-      const std::string location = layout.settings.data_folder + "/" + ids.uuid() + "-deletes.parquet";
-      iceberg::DataFile file = write_delete_file(storage, location, layout, rows);
+      const std::string location = settings.data_folder + "/" + ids.uuid() + "-deletes.parquet";
+      iceberg::DataFile file = write_delete_file(storage, location, settings, rows);
       file.spec_id = spec_id;
       file.partition = partition;
       files.add(std::move(file));
@@ -115,6 +119,14 @@ std::vector<iceberg::DataFile> write_deletes(io::Storage& storage, IdSource& ids
   ensure(metadata.format_version >= 2, "a table that takes deletes is v2 or later");
   return metadata.format_version >= 3 ? write_vectors(storage, ids, metadata, deletes)
                                       : write_position_deletes(storage, ids, metadata, deletes);
+}
+
+iceberg::DataFile rewrite_position_deletes(io::Storage& storage, const std::string& location,
+                                           std::map<std::string, iceberg::RowSet> rows_by_path, int64_t record_count) {
+  RowsByPath deletes;
+  for (auto& [path, rows] : rows_by_path) deletes.emplace(path, std::move(rows));
+  ensure(!deletes.empty(), "a position delete file has a row");
+  return write_delete_file(storage, location, write_settings_of({}), deletes, record_count);
 }
 
 }  // namespace tarn::table

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <map>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "base/ids.h"
@@ -23,5 +25,10 @@ struct RowsToDelete {
 std::vector<iceberg::DataFile> write_deletes(io::Storage& storage, IdSource& ids,
                                              const iceberg::TableMetadata& metadata,
                                              std::span<const RowsToDelete> deletes);
+
+/// Writes one position delete file in place of another that had `record_count` rows. That one may have had some of
+/// them twice, so the last is repeated until the count, which manifest lists and summaries hold too, is the same.
+iceberg::DataFile rewrite_position_deletes(io::Storage& storage, const std::string& location,
+                                           std::map<std::string, iceberg::RowSet> rows_by_path, int64_t record_count);
 
 }  // namespace tarn::table

@@ -1,0 +1,54 @@
+#include "maintain/lake_folders.h"
+
+#include <algorithm>
+#include <format>
+#include <ranges>
+
+#include "base/error.h"
+#include "io/location.h"
+#include "maintain/reachable.h"
+#include "maintain/real_paths.h"
+#include "project/lake_layout.h"
+
+namespace tarn::maintain {
+
+std::string parent_location(std::string_view location) { return std::string(location.substr(0, location.rfind('/'))); }
+
+bool is_in_folder(const std::string& location, const std::string& folder) {
+  return lies_in(real_path(location), real_path(folder));
+}
+
+std::vector<std::string> warehouse_locations(const project::Project& project) {
+  std::vector<std::string> zones;
+  for (const std::string& location : project.namespace_locations | std::views::values) {
+    if (!std::ranges::contains(zones, parent_location(location))) zones.push_back(parent_location(location));
+  }
+  return zones;
+}
+
+void refuse_backup_in_use(const project::Project& project, std::span<const catalog::Pointer> pointers,
+                          const std::string& folder) {
+  const auto refuse = [&](std::string_view where, std::string_view why) {
+    throw Error(ErrorKind::kUsage, std::format("a backup at {} would lie {}", parent_location(folder), where),
+                std::format("choose a location outside it: {}", why));
+  };
+  for (const std::string& zone : warehouse_locations(project)) {
+    if (is_in_folder(folder, zone)) refuse(std::format("inside the lake, {}", zone), "it would be lost with the lake");
+  }
+  for (const catalog::Pointer& pointer : pointers) {
+    const std::string metadata = parent_location(pointer.metadata_location);
+    if (is_in_folder(folder, metadata.ends_with("/metadata") ? parent_location(metadata) : metadata)) {
+      refuse(std::format("inside the folder of {}", pointer.name.full()), "upkeep would take its files for orphans");
+    }
+  }
+  if (!io::scheme_of(file_identity(folder)).empty()) return;
+  const project::LakePaths paths(project);
+  for (const project::TableConfig& table : project.tables) {
+    if (!table.source.path.empty() && paths.may_share_files(table.source.path, io::local_path(folder))) {
+      refuse(std::format("in {}, the source of {}", table.source.path_for_messages, table.name),
+             "its files would be ingested");
+    }
+  }
+}
+
+}  // namespace tarn::maintain
