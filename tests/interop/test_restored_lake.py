@@ -11,9 +11,8 @@ def test_a_restored_lake(project, engines, spark, tmp_path):
     Shop(project).live()
     for version in (2, 3):
         properties = f"'format-version' = '{version}', 'write.delete.mode' = 'merge-on-read'"
-        engines.spark(
-            f"CREATE TABLE silver.v{version} USING iceberg TBLPROPERTIES ({properties}) AS SELECT id FROM range(0, 6, 1, 2)"
-        )
+        rows = "SELECT id FROM range(0, 6, 1, 2)"
+        engines.spark(f"CREATE TABLE silver.v{version} USING iceberg TBLPROPERTIES ({properties}) AS {rows}")
         engines.spark(f"DELETE FROM silver.v{version} WHERE id % 3 = 1")
     engines.spark("CALL system.compute_table_stats('silver.v2')")
     tables = ("silver.orders", "silver.orders_history", "silver.items", "gold.totals", "silver.v2", "silver.v3")
