@@ -6,10 +6,8 @@
 #include <arrow/type.h>
 
 #include <algorithm>
-#include <format>
 #include <utility>
 
-#include "base/error.h"
 #include "table/file_reader.h"
 
 namespace tarn::maintain {
@@ -115,13 +113,7 @@ void GroupReader::read_slice(const GroupSlice& slice, const iceberg::Schema& pro
   const GroupFile& file = group_.files[slice.file];
   table::FileReader reader(storage_, metadata_, file.scan.data);
   const std::vector<table::RowGroup>& row_groups = reader.row_groups();
-  const int64_t rows = row_groups.empty() ? 0 : row_groups.back().first_row + row_groups.back().rows;
-  if (rows != file.file().record_count) {
-    throw Error(
-        ErrorKind::kInvalidData,
-        std::format("{} has {} rows, but its manifest says {}", file.file().path, rows, file.file().record_count),
-        "`tarn fsck` checks the table's other files");
-  }
+  reader.check_row_count();
   for (size_t index = 0; index < row_groups.size(); ++index) {
     if (row_groups[index].first_row < slice.begin_row || row_groups[index].first_row >= slice.end_row) continue;
     reader.read(index, projection, [&](const table::Batch& batch, int64_t first_row) {

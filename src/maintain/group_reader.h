@@ -28,6 +28,8 @@ class GroupReader {
   /// The arguments must outlive it.
   GroupReader(io::Storage& storage, const iceberg::TableMetadata& metadata, const FileGroup& group);
 
+  int64_t first_ordinal(size_t file) const { return first_ordinals_[file]; }
+
   /// All the rows, in their order, in at most so many shares of about equal size.
   std::vector<std::vector<GroupSlice>> share(int64_t count) const;
 

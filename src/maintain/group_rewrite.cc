@@ -12,6 +12,7 @@
 #include "maintain/z_order.h"
 #include "table/data_writer.h"
 #include "table/partitioner.h"
+#include "table/row_group_packer.h"
 
 namespace tarn::maintain {
 namespace {
@@ -28,6 +29,15 @@ struct GroupJob {
       group.is_in_place ? group.files.front().file().spec_id : shape.metadata().default_spec_id, group.is_cold);
   iceberg::Schema stored = has_lineage ? iceberg::with_lineage(target.schema()) : target.schema();
   GroupReader reader{run.lake.storage, shape.metadata(), group};
+
+  /// Takes over new files, and says what order their rows are in.
+  std::vector<iceberg::DataFile> adopt(std::vector<iceberg::DataFile> files) const {
+    for (iceberg::DataFile& file : files) {
+      if (group.is_in_place && group.files.size() == 1) file.sort_order_id = group.files.front().file().sort_order_id;
+      if (shape.sort_order() != nullptr) file.sort_order_id = shape.sort_order()->id;
+    }
+    return written.track(std::move(files));
+  }
 };
 
 /// Writes rows in the order they come, one partition at a time, so that its files' rows are the origins' order.
@@ -71,14 +81,7 @@ class OrderedWriter {
 
   void close() {
     if (!writer_) return;
-    for (iceberg::DataFile& file : job_.written.track(writer_->finish())) {
-      if (job_.group.is_in_place && job_.group.files.size() == 1) {
-        file.sort_order_id = job_.group.files.front().file().sort_order_id;
-      } else if (job_.shape.sort_order() != nullptr) {
-        file.sort_order_id = job_.shape.sort_order()->id;
-      }
-      result_.files.push_back(std::move(file));
-    }
+    result_.files.append_range(job_.adopt(writer_->finish()));
     writer_.reset();
   }
 
@@ -98,8 +101,42 @@ int64_t writing_tasks(const GroupJob& job, const Executor& executor) {
   return std::min<int64_t>(most, executor.parallelism());
 }
 
+/// Whether most of the rows are in files that are large enough to be packed without decoding.
+bool may_pack_row_groups(const GroupJob& job) {
+  int64_t lead = 0;
+  for (const GroupFile& file : job.group.files) {
+    lead += file.live_rows() >= table::RowGroupPacker::kLargeRows ? file.live_rows() : -file.live_rows();
+  }
+  return lead > 0 && !job.group.repartitions && table::RowGroupPacker::can_write(job.target);
+}
+
+RewrittenFiles pack_row_groups(const GroupJob& job, const std::vector<GroupSlice>& slices) {
+  const table::Lake& lake = job.run.lake;
+  table::RowGroupPacker packer(lake.storage, lake.ids, job.shape.metadata(), job.target, job.run.writer_memory_bytes(),
+                               job.shape.footer_notes(job.group.is_cold));
+  RewrittenFiles result;
+  for (const GroupSlice& slice : slices) {
+    const GroupFile& file = job.group.files[slice.file];
+    const table::RowGroup taken = packer.add(file.scan.data, file.dead, slice.begin_row, slice.end_row);
+    const auto first = static_cast<uint64_t>(taken.first_row);
+    iceberg::RowSet live;
+    live.addRange(first, first + static_cast<uint64_t>(taken.rows));
+    live -= file.dead;
+    std::vector<int64_t> ordinals(live.cardinality());
+    live.toUint64Array(reinterpret_cast<uint64_t*>(ordinals.data()));
+    for (int64_t& ordinal : ordinals) ordinal += job.reader.first_ordinal(slice.file);
+    result.origins.add(ordinals, job.origins);
+    job.run.observer.advanced(std::ssize(ordinals));
+  }
+  result.files = job.adopt(packer.finish());
+  result.origins.flush(job.origins);
+  return result;
+}
+
 RewrittenGroup pack_group(const GroupJob& job, Executor& executor) {
   const auto shares = job.reader.share(writing_tasks(job, executor));
+  if (may_pack_row_groups(job))
+    return executor.map(shares, [&](const auto& slices) { return pack_row_groups(job, slices); });
   const auto pack = [&](const std::vector<GroupSlice>& slices) {
     OrderedWriter writer(job);
     const auto write = [&](const table::Batch& batch) { writer.write(batch); };

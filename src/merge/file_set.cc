@@ -1,10 +1,8 @@
 #include "merge/file_set.h"
 
 #include <algorithm>
-#include <format>
 #include <utility>
 
-#include "base/error.h"
 #include "iceberg/row_lineage.h"
 
 namespace tarn::merge {
@@ -58,14 +56,9 @@ iceberg::Schema FileSet::columns_like(const iceberg::Schema& wanted) const {
 
 void FileSet::for_each_row_group(const FileSlice& slice,
                                  const std::function<void(table::FileReader&, size_t row_group)>& visit) const {
-  const iceberg::DataFile& data = file(slice.file);
   table::FileReader reader(storage_, metadata_, files_[slice.file].data);
   const std::vector<table::RowGroup>& groups = reader.row_groups();
-  const int64_t actual_rows = groups.empty() ? 0 : groups.back().first_row + groups.back().rows;
-  if (actual_rows != data.record_count) {
-    throw Error(ErrorKind::kInvalidData,
-                std::format("{} has {} rows, but its manifest says {}", data.path, actual_rows, data.record_count));
-  }
+  reader.check_row_count();
   for (size_t i = 0; i < groups.size(); ++i) {
     if (groups[i].first_row >= slice.begin_row && groups[i].first_row < slice.end_row) visit(reader, i);
   }

@@ -5,6 +5,7 @@
 #include <parquet/metadata.h>
 
 #include <algorithm>
+#include <format>
 #include <map>
 #include <optional>
 
@@ -112,6 +113,17 @@ FileReader::FileReader(io::Storage& storage, const iceberg::TableMetadata& metad
 FileReader::~FileReader() = default;
 
 const std::vector<RowGroup>& FileReader::row_groups() const { return state_->row_groups; }
+
+void FileReader::check_row_count() const {
+  const int64_t rows = row_groups().empty() ? 0 : row_groups().back().first_row + row_groups().back().rows;
+  if (rows == state_->file.record_count) return;
+  throw Error(
+      ErrorKind::kInvalidData,
+      std::format("{} has {} rows, but its manifest says {}", state_->file.path, rows, state_->file.record_count),
+      "`tarn fsck` checks the table's other files");
+}
+
+const ParquetInput& FileReader::input() const { return state_->input; }
 
 iceberg::DataFile FileReader::describe(size_t row_group) const {
   ensure(row_group < state_->row_groups.size(), "the row group to describe is in the file");

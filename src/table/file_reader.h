@@ -18,6 +18,8 @@ namespace tarn::table {
 /// A file of our storage, for Arrow's readers.
 std::shared_ptr<arrow::io::RandomAccessFile> open_for_arrow(io::Storage& storage, const std::string& location);
 
+class ParquetInput;
+
 struct RowGroup {
   int64_t first_row = 0;
   int64_t rows = 0;
@@ -36,6 +38,9 @@ class FileReader {
   ~FileReader();
 
   const std::vector<RowGroup>& row_groups() const;
+  /// Throws kInvalidData unless they have the rows that the manifest says, on which any numbering of rows rests.
+  void check_row_count() const;
+  const ParquetInput& input() const;
 
   /// What the footer says of one row group, in the form that iceberg::stats_may_match() takes. Bounds are whole.
   iceberg::DataFile describe(size_t row_group) const;

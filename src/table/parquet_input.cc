@@ -197,6 +197,12 @@ void ParquetInput::read(int row_group, const std::vector<int>& leaves, parquet::
   }
 }
 
+std::unique_ptr<parquet::PageReader> ParquetInput::pages(int row_group, int leaf) const {
+  return parquet::ParquetFileReader::Open(input_, page_reader_properties(), footer_)
+      ->RowGroup(row_group)
+      ->GetColumnPageReader(leaf);
+}
+
 void ParquetInput::guard(const std::function<void()>& body) const {
   constexpr std::string_view kHint = "restore the file, or roll the table back to a snapshot without it";
   try {

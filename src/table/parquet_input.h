@@ -1,6 +1,7 @@
 #pragma once
 
 #include <parquet/arrow/reader.h>
+#include <parquet/column_reader.h>
 
 #include <functional>
 #include <memory>
@@ -29,6 +30,9 @@ class ParquetInput {
   /// Streams some leaf columns, in ascending order, of one row group. With none, the batches only count rows.
   void read(int row_group, const std::vector<int>& leaves, parquet::ArrowReaderProperties properties,
             const std::function<void(const Batch&)>& visit) const;
+
+  /// One column chunk's pages, decompressed. For use inside guard().
+  std::unique_ptr<parquet::PageReader> pages(int row_group, int leaf) const;
 
   /// Calls `body`, which uses the file, and turns whatever it throws into an Error that names the file.
   void guard(const std::function<void()>& body) const;

@@ -1,6 +1,7 @@
 #include "table/parquet_output.h"
 
 #include <arrow/array.h>
+#include <arrow/util/key_value_metadata.h>
 #include <parquet/metadata.h>
 
 #include <algorithm>
@@ -118,6 +119,13 @@ parquet::WriterProperties::Builder properties_builder(const WriteSettings& setti
       ->enable_page_checksum()
       ->set_size_statistics_level(parquet::SizeStatisticsLevel::None);
   return builder;
+}
+
+std::shared_ptr<arrow::KeyValueMetadata> as_key_values(const iceberg::Properties& notes) {
+  if (notes.empty()) return nullptr;
+  auto key_values = std::make_shared<arrow::KeyValueMetadata>();
+  for (const auto& [key, value] : notes) key_values->Append(key, value);
+  return key_values;
 }
 
 bool values_repeat(const Column& values) {

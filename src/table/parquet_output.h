@@ -51,6 +51,9 @@ void while_writing(const std::string& location, Body body) {
 /// Only plain and dictionary encodings, in version 1 pages: Spark's vectorized reader long took no others.
 parquet::WriterProperties::Builder properties_builder(const WriteSettings& settings);
 
+/// Null for none.
+std::shared_ptr<arrow::KeyValueMetadata> as_key_values(const iceberg::Properties& notes);
+
 /// A dictionary pays only where values repeat. Elsewhere it costs a hash for each value, and compresses worse.
 bool values_repeat(const Column& values);
 

@@ -1,7 +1,6 @@
 #include "table/parquet_writer.h"
 
 #include <arrow/record_batch.h>
-#include <arrow/util/key_value_metadata.h>
 #include <parquet/file_writer.h>
 
 #include <algorithm>
@@ -28,13 +27,6 @@ std::shared_ptr<parquet::WriterProperties> writer_properties(const FileLayout& l
     builder.enable_bloom_filter(columns.Column(index)->path(), {.ndv = ParquetWriter::kRowGroupRows, .fpp = 0.01});
   }
   return builder.build();
-}
-
-std::shared_ptr<arrow::KeyValueMetadata> as_key_values(const iceberg::Properties& notes) {
-  if (notes.empty()) return nullptr;
-  auto key_values = std::make_shared<arrow::KeyValueMetadata>();
-  for (const auto& [key, value] : notes) key_values->Append(key, value);
-  return key_values;
 }
 
 }  // namespace

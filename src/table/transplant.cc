@@ -1,7 +1,6 @@
 #include "table/transplant.h"
 
 #include <arrow/record_batch.h>
-#include <parquet/file_writer.h>
 #include <parquet/metadata.h>
 #include <parquet/statistics.h>
 
@@ -9,22 +8,12 @@
 #include <map>
 
 #include "base/units.h"
+#include "table/chunk_writer.h"
 #include "table/file_reader.h"
 #include "table/parquet_input.h"
-#include "table/parquet_output.h"
 
 namespace tarn::table {
 namespace {
-
-constexpr std::string_view kParquetMagic = "PAR1";
-
-bool stored_alike(const parquet::ColumnDescriptor& left, const parquet::ColumnDescriptor& right) {
-  const bool has_length = left.physical_type() == parquet::Type::FIXED_LEN_BYTE_ARRAY;
-  return left.physical_type() == right.physical_type() && (!has_length || left.type_length() == right.type_length()) &&
-         left.logical_type()->Equals(*right.logical_type()) &&
-         left.max_definition_level() == right.max_definition_level() &&
-         left.max_repetition_level() == right.max_repetition_level();
-}
 
 class Transplant {
  public:
@@ -32,41 +21,24 @@ class Transplant {
              const iceberg::TableMetadata& target, std::string location)
       : source_(source),
         file_(file),
-        input_(storage, file),
         bytes_(storage.open(file.path)),
         rows_(storage, source, file),
         layout_(data_layout(target, target.schema(), kGiB)),
-        location_(std::move(location)),
-        sink_(std::make_shared<ParquetSink>(storage.create(location_))),
-        nan_counts_(layout_.parquet.leaves.size()) {
-    columns_.Init(layout_.parquet.root);
-  }
+        output_(storage, std::move(location), layout_) {}
 
   iceberg::DataFile run() {
-    const auto footer = parquet::FileMetaDataBuilder::Make(&columns_, with_dictionary_);
     std::vector<std::optional<int>> alike;
-    for (int leaf = 0; leaf < columns_.num_columns(); ++leaf) alike.push_back(find_alike(leaf));
-
-    check(sink_->Write(kParquetMagic));
-    for (int group = 0; group < input_.footer().num_row_groups(); ++group) {
-      const auto stored = input_.footer().RowGroup(group);
-      parquet::RowGroupMetaDataBuilder& copy = *footer->AppendRowGroup();
-      copy.set_num_rows(stored->num_rows());
-      int64_t uncompressed_bytes = 0;
-      for (int leaf = 0; leaf < columns_.num_columns(); ++leaf) {
-        parquet::ColumnChunkMetaDataBuilder& chunk = *copy.NextColumnChunk();
-        uncompressed_bytes +=
-            alike[leaf] ? copy_chunk(*stored->ColumnChunk(*alike[leaf]), chunk) : encode_chunk(group, leaf, chunk);
-      }
-      copy.Finish(uncompressed_bytes);
+    for (int leaf = 0; leaf < std::ssize(layout_.parquet.leaves); ++leaf) alike.push_back(find_alike(leaf));
+    for (int group = 0; group < rows_.input().footer().num_row_groups(); ++group) {
+      const auto stored = rows_.input().footer().RowGroup(group);
+      output_.add_row_group(stored->num_rows(), [&](const ChunkWriter::Chunk& chunk) {
+        if (!alike[chunk.leaf]) return encode_chunk(group, chunk);
+        const iceberg::ColumnStats* stats = file_.stats(source_field(chunk.leaf).id);
+        chunk.nan_count = stats != nullptr ? stats->nan_count.value_or(0) : 0;
+        return copy_chunk(*stored->ColumnChunk(*alike[chunk.leaf]), chunk.description);
+      });
     }
-    const auto finished = footer->Finish();
-    parquet::WriteFileMetaData(*finished, sink_.get());
-
-    iceberg::DataFile written = describe_written(location_, *finished, layout_, nan_counts_);
-    written.size_bytes = sink_->size_bytes();
-    sink_->release()->close();
-    return written;
+    return output_.close();
   }
 
  private:
@@ -74,23 +46,21 @@ class Transplant {
     return *source_.schema().find(layout_.parquet.leaves[leaf].field->name);
   }
 
-  /// The source file's column whose bytes serve for this leaf. Takes over its count of NaNs.
-  std::optional<int> find_alike(int leaf) {
-    const parquet::FileMetaData& footer = input_.footer();
+  /// The source file's column whose bytes serve for this leaf.
+  std::optional<int> find_alike(int leaf) const {
+    const parquet::FileMetaData& footer = rows_.input().footer();
     const iceberg::Field& field = source_field(leaf);
     const iceberg::ColumnStats* stats = file_.stats(field.id);
     const bool is_real = field.type.kind == iceberg::TypeKind::kFloat || field.type.kind == iceberg::TypeKind::kDouble;
     // The new footer vouches for the statistics, so they must be our own library's.
-    if (footer.created_by() != with_dictionary_->created_by() || (is_real && !(stats && stats->nan_count)))
-      return std::nullopt;
+    if (footer.created_by() != output_.created_by() || (is_real && !(stats && stats->nan_count))) return std::nullopt;
     for (int column = 0; column < footer.num_columns(); ++column) {
       const parquet::ColumnDescriptor& stored = *footer.schema()->Column(column);
       if (stored.schema_node()->field_id() != std::to_underlying(field.id)) continue;
-      if (!stored_alike(stored, *columns_.Column(leaf)) ||
+      if (!stored_alike(stored, output_.column(leaf)) ||
           footer.RowGroup(0)->ColumnChunk(column)->compression() != layout_.settings.codec) {
         break;
       }
-      if (is_real) nan_counts_[leaf] = *stats->nan_count;
       return column;
     }
     return std::nullopt;
@@ -101,9 +71,10 @@ class Transplant {
     const bool has_dictionary = stored.has_dictionary_page();
     const int64_t begin = has_dictionary ? stored.dictionary_page_offset() : stored.data_page_offset();
     const int64_t end = begin + stored.total_compressed_size();
-    const int64_t start = sink_->size_bytes();
+    const int64_t start = output_.sink().size_bytes();
     for (int64_t offset = begin; offset < end; offset += kMiB) {
-      check(sink_->Write(with_context(file_.path, [&] { return bytes_->read(offset, std::min(kMiB, end - offset)); })));
+      check(output_.sink().Write(
+          with_context(file_.path, [&] { return bytes_->read(offset, std::min(kMiB, end - offset)); })));
     }
 
     if (const auto statistics = stored.statistics()) {
@@ -123,41 +94,18 @@ class Transplant {
     return stored.total_uncompressed_size();
   }
 
-  int64_t encode_chunk(int group, int leaf, parquet::ColumnChunkMetaDataBuilder& chunk) {
-    const ParquetLeaf& column = layout_.parquet.leaves[leaf];
-    const iceberg::Schema wanted{.fields = {*column.field}};
-    std::shared_ptr<parquet::ColumnWriter> writer;
-    const auto encode = [&](const ShreddedColumn& values) {
-      if (!writer) writer = open_chunk(chunk, values_repeat(values.values) ? *with_dictionary_ : *without_dictionary_);
-      nan_counts_[leaf] += write_column(*writer, values, column);
-    };
-    rows_.read(group, {.fields = {source_field(leaf)}},
-               [&](const Batch& batch, int64_t) { shred(*conform(batch, wanted), wanted, encode); });
-    if (!writer) writer = open_chunk(chunk, *without_dictionary_);
-    return writer->Close();
-  }
-
-  std::shared_ptr<parquet::ColumnWriter> open_chunk(parquet::ColumnChunkMetaDataBuilder& chunk,
-                                                    const parquet::WriterProperties& properties) {
-    auto pages = parquet::PageWriter::Open(sink_, layout_.settings.codec, &chunk, -1, -1, properties.memory_pool(),
-                                           false, nullptr, nullptr, properties.page_checksum_enabled(), nullptr,
-                                           nullptr, parquet::CodecOptions(layout_.settings.compression_level));
-    return parquet::ColumnWriter::Make(&chunk, std::move(pages), &properties);
+  int64_t encode_chunk(int group, const ChunkWriter::Chunk& chunk) {
+    return output_.encode(chunk, [&](const auto& write) {
+      rows_.read(group, {.fields = {source_field(chunk.leaf)}}, [&](const Batch& batch, int64_t) { write(batch); });
+    });
   }
 
   const iceberg::TableMetadata& source_;
   const iceberg::DataFile& file_;
-  ParquetInput input_;
   std::unique_ptr<io::InputFile> bytes_;
   FileReader rows_;
   FileLayout layout_;
-  std::string location_;
-  std::shared_ptr<ParquetSink> sink_;
-  std::vector<int64_t> nan_counts_;
-  parquet::SchemaDescriptor columns_;
-  std::shared_ptr<parquet::WriterProperties> with_dictionary_ = properties_builder(layout_.settings).build();
-  std::shared_ptr<parquet::WriterProperties> without_dictionary_ =
-      properties_builder(layout_.settings).disable_dictionary()->build();
+  ChunkWriter output_;
 };
 
 }  // namespace

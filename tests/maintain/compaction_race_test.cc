@@ -1,5 +1,6 @@
 // Compaction beside other writers, and under faults.
 
+#include "iceberg/row_lineage.h"
 #include "maintain/compaction_scene.h"
 
 namespace tarn::maintain {
@@ -42,6 +43,17 @@ TEST(CompactionRace, RowsDeletedBetweenPlanAndCommitStayDeletedAndNothingIsWritt
       EXPECT_THAT(scene.strays(), testing::IsEmpty());
     }
   }
+}
+
+TEST(CompactionRace, AlsoInFilesThatAreLargeEnoughToBePackedUndecoded) {
+  CompactionScene scene({.format_version = 3});
+  scene.append_files(2, 140'000);
+  scene.remove({7, 135'000, 140'000});
+  scene.catalog.before_commit([&] { scene.remove({8, 139'999, 279'000}); });
+  scene.compact_table();
+  const auto expected = RaceScene::without(RaceScene::range(0, 280'000), {7, 8, 135'000, 139'999, 140'000, 279'000});
+  EXPECT_EQ(scene.in_order(), expected);
+  EXPECT_EQ(scene.column_of(scene.plan(), iceberg::row_id_field()), expected);
 }
 
 TEST(CompactionRace, ADeletePlannedBeforeACompactionOfItsFilePlansAgain) {
