@@ -36,28 +36,43 @@ struct SecondBatch : test::OrdersProject {
   const std::vector<std::string> after = {"1 A", "3 C", "4 d"};
 };
 
-void expect_recovery_from_each_call(const std::function<void(test::Faults&, size_t call)>& inject) {
-  size_t call = 1;
-  for (;; ++call) {
-    SecondBatch project;
-    inject(project.faults, call);
-    project.run();
-    if (!project.faults.has_struck()) break;
-    SCOPED_TRACE(std::format("call {}: {}", call, project.faults.take_calls().at(call - 1)));
-    EXPECT_THAT(project.silver(), testing::AnyOf(project.before, project.after));
-    project.faults.heal();
-    ASSERT_EQ(project.errors_of_run(), "");
-    project.expect_all_of_it();
-  }
-  EXPECT_GT(call, 100U);
+/// The calls of a run in which none fails.
+std::vector<std::string> calls_of_a_run() {
+  SecondBatch project;
+  project.run();
+  return project.faults.take_calls();
+}
+
+void expect_recovery(const std::function<void(test::Faults&)>& inject) {
+  SecondBatch project;
+  inject(project.faults);
+  project.run();
+  ASSERT_TRUE(project.faults.has_struck());
+  EXPECT_THAT(project.silver(), testing::AnyOf(project.before, project.after));
+  project.faults.heal();
+  ASSERT_EQ(project.errors_of_run(), "");
+  project.expect_all_of_it();
 }
 
 TEST(Recovery, FromAnyCallThatFailsAfterItsEffect) {
-  expect_recovery_from_each_call([](auto& faults, size_t call) { faults.fail_call(call, test::When::kAfterEffect); });
+  const std::vector<std::string> calls = calls_of_a_run();
+  EXPECT_GT(calls.size(), 100U);
+  for (size_t call = 1; call <= calls.size(); ++call) {
+    SCOPED_TRACE(std::format("call {}: {}", call, calls[call - 1]));
+    expect_recovery([&](auto& faults) { faults.fail_call(call, test::When::kAfterEffect); });
+  }
 }
 
+/// Dying at a call that only reads leaves the same lake as dying at the next one that writes.
 TEST(Recovery, FromDyingAtAnyCall) {
-  expect_recovery_from_each_call([](auto& faults, size_t call) { faults.fail_from_call(call); });
+  const std::set<std::string> reading = {"open", "read", "stat", "list", "load"};
+  const std::vector<std::string> calls = calls_of_a_run();
+  for (size_t call = 1; call <= calls.size(); ++call) {
+    const std::string& what = calls[call - 1];
+    if (call < calls.size() && reading.contains(what.substr(0, what.find(' ')))) continue;
+    SCOPED_TRACE(std::format("call {}: {}", call, what));
+    expect_recovery([&](auto& faults) { faults.fail_from_call(call); });
+  }
 }
 
 TEST(Recovery, F2ACommitWhoseAnswerIsLostIsFoundAndReportedOnce) {

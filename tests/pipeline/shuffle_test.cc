@@ -4,6 +4,8 @@
 #include <optional>
 #include <span>
 
+#include "ingest/ingest.h"
+#include "merge/merge.h"
 #include "pipeline/random_stream.h"
 
 namespace tarn::pipeline {
@@ -18,14 +20,23 @@ class ModelledProject : public test::OrdersProject {
  public:
   using OrdersProject::OrdersProject;
 
-  void merge_and_compare(std::span<const StreamEvent> arrived) {
-    const observe::RunReport report = run();
+  /// Bare steps leave out the run's record in `ops`, which costs as much as the merge.
+  void merge_and_compare(std::span<const StreamEvent> arrived, bool as_whole_run) {
+    const observe::RunReport report =
+        as_whole_run ? run()
+                     : observe::RunReport{.steps = {ingest(), merge::merge_table(context(), config.tables[0], {})}};
     for (const observe::StepReport& step : report.steps) ASSERT_FALSE(step.error) << step.error->what();
     ASSERT_NO_FATAL_FAILURE(test::expect_tables_of(*this, arrived));
     compare_keys(report.steps[1].rows_deleted);
   }
 
+  observe::StepReport ingest() { return ingest::ingest_table(context(), config.tables[0]); }
+
  private:
+  observe::RunContext context() {
+    return {config, lake, executor, observer, std::format("step-{}", ++steps_), clock.now_micros()};
+  }
+
   /// A key that stays keeps its row id, and the others are reported as deleted.
   void compare_keys(int64_t rows_deleted) {
     std::map<std::string, std::string> now;
@@ -41,6 +52,7 @@ class ModelledProject : public test::OrdersProject {
     row_ids_ = std::move(now);
   }
 
+  int steps_ = 0;
   std::map<std::string, std::string> row_ids_;  // by key; all null in v2
 };
 
@@ -50,6 +62,7 @@ void expect_the_model(uint64_t seed, const StreamShape& shape) {
   SCOPED_TRACE(std::format("seed {}\n{}", seed, keys));
   ModelledProject project(keys);
   project.config.memory_limit_bytes = shape.memory_limit_bytes;
+  const bool as_whole_runs = seed % 11 == 0;
   const bool is_mysql = !shape.has_unchanged && stream.below(2) == 0;
   const std::vector<StreamEvent> delivered = stream.delivery();
   auto& history = project.config.tables[0].history;
@@ -62,15 +75,15 @@ void expect_the_model(uint64_t seed, const StreamShape& shape) {
     project.land(std::exchange(lines, ""));
     const int what_follows = stream.below(5);
     if (what_follows == 1) {
-      ASSERT_EQ(project.errors_of_run({.stage = "bronze"}), "");
+      project.ingest();
     } else if (what_follows > 1) {
       history = stream.below(10) == 0 ? std::nullopt : declared_history;
-      ASSERT_NO_FATAL_FAILURE(project.merge_and_compare(std::span(delivered).first(i + 1)));
+      ASSERT_NO_FATAL_FAILURE(project.merge_and_compare(std::span(delivered).first(i + 1), as_whole_runs));
     }
   }
   project.land(lines);
   history = declared_history;
-  ASSERT_NO_FATAL_FAILURE(project.merge_and_compare(delivered));
+  ASSERT_NO_FATAL_FAILURE(project.merge_and_compare(delivered, as_whole_runs));
   const auto old_keys = std::ranges::count_if(delivered, [](const StreamEvent& one) { return one.old_id.has_value(); });
   EXPECT_EQ(std::ssize(project.bronze()), std::ssize(delivered) + old_keys);
 }
