@@ -26,6 +26,16 @@ bool is_failure_that_holds(const observe::CheckResult& check) {
   return check.holds() && check.outcome == observe::CheckOutcome::kFail;
 }
 
+/// Then its checks may have missed files, and say nothing about its rows.
+bool has_lost_its_base(catalog::Catalog& catalog, std::span<const catalog::Table> staged) {
+  return std::ranges::any_of(staged, [&](const catalog::Table& table) {
+    const iceberg::Snapshot* head = table.metadata->head();
+    const iceberg::Snapshot* base = head != nullptr ? table.metadata->parent_of(*head) : nullptr;
+    const auto now = base != nullptr ? catalog.load(table.name) : std::nullopt;
+    return now && now->metadata->snapshot(base->id) == nullptr;
+  });
+}
+
 /// Whether one read of one run is all that bronze has had since `merged`, as far as its snapshots can still show.
 bool has_one_input_after(const iceberg::TableMetadata& bronze, const merge::Watermark& merged) {
   const merge::Watermark head = merged.advanced_to(bronze);
@@ -89,6 +99,9 @@ bool StepGate::admits(std::span<const catalog::Table> staged) {
   run_.observer.phase_started(step_.table.full(), "checking", 0);
   results_ = check_rejects();
   results_->append_range(quality::check_staged(run_, staged));
+  if (holds() && has_lost_its_base(run_.lake.catalog, staged)) {
+    throw Error(ErrorKind::kConflict, "the snapshot under the new one expired while it was being checked", "run again");
+  }
   return is_overruled_ || !holds();
 }
 

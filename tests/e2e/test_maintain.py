@@ -152,18 +152,18 @@ def test_an_incremental_model_keeps_the_snapshot_that_it_read(orders):
     assert orders.run().steps["gold.copy"]["notes"] == ["incremental: recomputed 1 value of id"]
 
 
-def test_a_copied_project_removes_nothing_of_the_original(orders, tmp_path):
-    orders.configure(warehouse=str(orders.root / "lake"), catalog={"type": "sqlite", "path": "meta/catalog.db"})
-    (orders.root / "meta").mkdir()
-    shutil.move(orders.root / "lake/catalog.db", orders.root / "meta/catalog.db")
-    run_each(orders, "orders", [{"id": 1, "n": 2}])
-    copy = Project(orders.binary, tmp_path / "copied")
-    shutil.copytree(orders.root, copy.root, dirs_exist_ok=True)
-    run_each(orders, "orders", [{"id": 9, "n": 9}])
-    before = files(orders)
+@pytest.mark.parametrize("catalog", ["lake/catalog.db", "elsewhere/catalog.db"])
+def test_a_copied_project_removes_nothing_of_the_original(project, tmp_path, catalog):
+    project.configure(warehouse=str(project.root / "lake"), catalog={"type": "sqlite", "path": catalog})
+    project.table("orders")
+    run_each(project, "orders", [{"id": 1}], [{"id": 2}])
+    copy = Project(project.binary, tmp_path / "copied")
+    shutil.copytree(project.root, copy.root, dirs_exist_ok=True)
+    run_each(project, "orders", [{"id": 3}])
+    before = files(project)
     result = copy.tarn("maintain", "--expire", "--orphans", "--older-than", "0s", "--force", expect=1)
     assert "copied or moved" in result.stderr
-    assert before <= files(orders)
+    assert before <= files(project)
 
 
 def test_runs_go_on_beside_an_eager_expiry(orders):

@@ -2,7 +2,6 @@
 
 #include <chrono>
 #include <filesystem>
-
 #include <set>
 #include <string>
 
@@ -63,9 +62,10 @@ struct ExpiryScene : table::CommitScene {
   void register_again(const catalog::TableName& name) {
     const catalog::Table loaded = table();
     catalog::SqliteDatabase(catalog_file())
-        .update("INSERT INTO iceberg_tables (catalog_name, table_namespace, table_name, metadata_location) "
-                "VALUES ('test', ?, ?, ?)",
-                {name.space, name.name, loaded.metadata_location});
+        .update(
+            "INSERT INTO iceberg_tables (catalog_name, table_namespace, table_name, metadata_location) "
+            "VALUES ('test', ?, ?, ?)",
+            {name.space, name.name, loaded.metadata_location});
   }
 
   /// The lake's files but the tables' metadata.json, which any commit changes.

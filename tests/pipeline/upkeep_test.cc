@@ -46,15 +46,15 @@ struct UpkeptProject : test::OrdersProject {
   std::vector<std::string> expected() const { return {std::from_range, model | std::views::values}; }
   size_t snapshots(std::string_view table) { return load(table).metadata->snapshots.size(); }
 
-  void maintain_all(bool compacts) {
-    Maintenance all{.compacts = compacts, .expires = true, .snapshot_age = 0ms, .orphan_age = 0ms};
-    for (const catalog::TableName& name : catalog.list_tables()) all.targets.emplace_back(name);
-    EXPECT_EQ(run_maintenance(config, lake, all, executor, observer, http).run.status(), "ok");
+  void compact_and_expire(const table::Lake& through) {
+    Maintenance all{.compacts = true, .expires = true, .snapshot_age = 0ms};
+    for (const catalog::TableName& name : through.catalog.list_tables()) all.targets.emplace_back(name);
+    EXPECT_EQ(run_maintenance(config, through, all, executor, observer, http).run.status(), "ok");
   }
 
   void roll_back_to(const iceberg::Snapshot& snapshot) {
     const observe::RunContext context{.project = config, .lake = lake, .executor = executor, .observer = observer};
-    roll_back(context, {{"silver", "orders"}, std::to_string(std::to_underlying(snapshot.id)), ""});
+    pipeline::roll_back(context, {{"silver", "orders"}, std::to_string(std::to_underlying(snapshot.id)), ""});
   }
 
   int events = 0;
@@ -67,18 +67,40 @@ TEST(Upkeep, F7NothingIsIngestedTwiceAndWhatWaitsIsMergedOnce) {
     project.run_next(2);
     const iceberg::SnapshotId merged = project.load("bronze.orders").metadata->head()->id;
     project.run_next(1, {.stage = "bronze"});
-    project.maintain_all(true);
+    project.compact_and_expire(project.lake);
     EXPECT_EQ(project.snapshots("bronze.orders"), 2U);
     EXPECT_NE(project.load("bronze.orders").metadata->snapshot(merged), nullptr);
 
     const observe::RunReport report = project.run();
     EXPECT_EQ(report.steps.at(0).status, observe::StepStatus::kUnchanged);
     EXPECT_EQ(report.steps.at(1).rows_written, 1);
-    project.maintain_all(true);
+    project.compact_and_expire(project.lake);
     EXPECT_EQ(project.snapshots("bronze.orders"), 1U);
     EXPECT_EQ(project.run().steps.at(1).status, observe::StepStatus::kUnchanged);
     EXPECT_THAT(project.bronze(), ElementsAre("u 1 1", "u 2 2", "u 3 3"));
     EXPECT_EQ(project.silver(), project.expected());
+  }
+}
+
+TEST(Upkeep, ARunWhoseFilesExpireUnderItPlansAgain) {
+  for (int file = 1;; file += 3) {
+    SCOPED_TRACE(file);
+    UpkeptProject project("key: [id]\nchecks: ['sum(v) < 100']\n");
+    project.folder.write("models/total.sql", "SELECT sum(v)::BIGINT AS v FROM silver.orders");
+    project.config = tarn::project::load_project(project.folder.path(), std::nullopt);
+    project.run_next(2);
+    project.land_next();
+    int opened = 0;
+    project.faults.fail_if([&](std::string_view call) {
+      if (!call.starts_with("open " + project.warehouse()) || ++opened != file) return false;
+      const auto other = project.open_catalog(project.real_storage);
+      project.compact_and_expire({project.real_storage, *other, project.clock, project.ids});
+      return false;
+    });
+    ASSERT_EQ(project.errors_of_run(), "");
+    ASSERT_THAT(project.rows({"gold", "total"}, {"v"}), ElementsAre("6"));
+    ASSERT_THAT(project.bronze(), ElementsAre("u 1 1", "u 2 2", "u 3 3"));
+    if (opened < file) break;
   }
 }
 
@@ -107,7 +129,8 @@ TEST(Upkeep, HundredsOfRunsLeaveBoundedFilesAndMetadata) {
 
   Maintenance search{.orphan_age = 0ms, .is_dry_run = true};
   for (const catalog::TableName& name : project.catalog.list_tables()) search.targets.emplace_back(name);
-  const auto found = run_maintenance(project.config, project.lake, search, project.executor, project.observer, project.http);
+  const auto found =
+      run_maintenance(project.config, project.lake, search, project.executor, project.observer, project.http);
   for (const TableUpkeep& table : found.tables) EXPECT_THAT(table.orphans.value().files, IsEmpty());
 }
 
@@ -150,7 +173,8 @@ TEST(Upkeep, AFailureIsAWarningAndTheNextTimeMakesUp) {
   project.run_next(2);
   project.land(test::postgres_event('u', 50, R"({"id":1,"v":50})"));
   int commits = 0;
-  project.faults.fail_if([&](std::string_view call) { return call.starts_with("commit silver.orders") && ++commits > 1; });
+  project.faults.fail_if(
+      [&](std::string_view call) { return call.starts_with("commit silver.orders") && ++commits > 1; });
   const observe::RunReport report = project.run();
   EXPECT_EQ(report.status(), "ok");
   EXPECT_THAT(report.warnings, ElementsAre(HasSubstr("silver.orders keeps old snapshots")));
@@ -163,7 +187,8 @@ TEST(Upkeep, ManyDeletedRowsAreCompactedAtOnce) {
   UpkeptProject project;
   for (const int count : {20'000, 19'000}) {
     std::string lines;
-    for (int id = 0; id < count; ++id) lines += test::postgres_event('u', ++project.events, std::format(R"({{"id":{}}})", id));
+    for (int id = 0; id < count; ++id)
+      lines += test::postgres_event('u', ++project.events, std::format(R"({{"id":{}}})", id));
     project.land(lines);
     project.run();
   }
