@@ -32,21 +32,6 @@ bool has_current_columns(const iceberg::TableMetadata& metadata, const iceberg::
   return snapshot == nullptr || metadata.schema_of(*snapshot).fields == metadata.schema().fields;
 }
 
-/// The snapshot that a build read or, once that has expired, a compaction that has the same rows. May be null.
-const iceberg::Snapshot* snapshot_read(const table::Progress& built, const catalog::Table& input) {
-  const iceberg::TableMetadata& metadata = *input.metadata;
-  const auto recorded = [&](std::string_view part) {
-    return iceberg::SnapshotId{table::progress_count(built, input_key(input, part))};
-  };
-  if (const iceberg::Snapshot* read = metadata.snapshot(recorded("snapshot"))) return read;
-  const iceberg::SnapshotId version =
-      recorded(built.contains(input_key(input, "same-rows-as")) ? "same-rows-as" : "snapshot");
-  const auto same = std::ranges::find(metadata.snapshots, version, [&](const iceberg::Snapshot& snapshot) {
-    return table::rows_version(metadata, snapshot);
-  });
-  return same != metadata.snapshots.end() ? &*same : nullptr;
-}
-
 std::expected<sql::SliceInput, std::string> input_since(const table::Progress& built, const catalog::Table& input) {
   const iceberg::TableMetadata& metadata = *input.metadata;
   const auto recorded = [&](std::string_view part) {
@@ -135,9 +120,19 @@ std::expected<Increment, std::string> replace_slice(const observe::RunContext& r
 
 }  // namespace
 
-std::optional<iceberg::SnapshotId> snapshot_read(const table::Progress& built, const catalog::Table& input) {
-  const std::string key = input_key(input, "snapshot");
-  return built.contains(key) ? std::optional(iceberg::SnapshotId{table::progress_count(built, key)}) : std::nullopt;
+const iceberg::Snapshot* snapshot_read(const table::Progress& built, const catalog::Table& input) {
+  if (!built.contains(input_key(input, "snapshot"))) return nullptr;
+  const iceberg::TableMetadata& metadata = *input.metadata;
+  const auto recorded = [&](std::string_view part) {
+    return iceberg::SnapshotId{table::progress_count(built, input_key(input, part))};
+  };
+  if (const iceberg::Snapshot* read = metadata.snapshot(recorded("snapshot"))) return read;
+  const iceberg::SnapshotId version =
+      recorded(built.contains(input_key(input, "same-rows-as")) ? "same-rows-as" : "snapshot");
+  const auto same = std::ranges::find(metadata.snapshots, version, [&](const iceberg::Snapshot& snapshot) {
+    return table::rows_version(metadata, snapshot);
+  });
+  return same != metadata.snapshots.end() ? &*same : nullptr;
 }
 
 table::Progress incremental_progress(const Model& model, std::span<const catalog::Table> inputs) {

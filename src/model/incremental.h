@@ -1,7 +1,6 @@
 #pragma once
 
 #include <expected>
-#include <optional>
 #include <span>
 #include <string>
 
@@ -14,8 +13,8 @@ namespace tarn::model {
 /// What an incremental model's progress says of a build from `inputs`, so that the next can start there.
 table::Progress incremental_progress(const Model& model, std::span<const catalog::Table> inputs);
 
-/// The snapshot of `input` that a build with this progress read, if it read one.
-std::optional<iceberg::SnapshotId> snapshot_read(const table::Progress& built, const catalog::Table& input);
+/// The snapshot of `input` that a build read or, once that has expired, a compaction with the same rows. May be null.
+const iceberg::Snapshot* snapshot_read(const table::Progress& built, const catalog::Table& input);
 
 struct Increment {
   table::TableDraft draft;  // without progress

@@ -11,10 +11,10 @@
 #include "base/text.h"
 #include "govern/vault.h"
 #include "maintain/other_tables.h"
-#include "observe/ops_rows.h"
 #include "pipeline/maintenance.h"
 #include "pipeline/snapshot_policy.h"
 #include "project/table_names.h"
+#include "table/rewrites.h"
 
 namespace tarn::pipeline {
 namespace {
@@ -64,7 +64,7 @@ bool is_compaction_due(const observe::RunContext& run, const iceberg::TableMetad
   const iceberg::Snapshot* before = made;
   while (const iceberg::Snapshot* parent = metadata.parent_of(*before)) {
     before = parent;
-    if (before->operation() != "replace" && !is_made_by(run, *before)) break;
+    if (!table::is_rewrite(*before) && !is_made_by(run, *before)) break;
   }
   const auto day = [](const iceberg::Snapshot& snapshot) {
     return std::chrono::floor<std::chrono::days>(std::chrono::milliseconds(snapshot.timestamp_ms));

@@ -11,6 +11,7 @@
 #include "model/incremental.h"
 #include "project/table_names.h"
 #include "quality/checks.h"
+#include "table/rewrites.h"
 
 namespace tarn::pipeline {
 namespace {
@@ -68,6 +69,13 @@ void keep_for_rollback(const catalog::Table& side, bool is_history, const iceber
   });
 }
 
+/// tarn's own compaction says whose rows it has, so the small files before it need not stay.
+const Snapshot& stand_in_for(const Snapshot& read, const iceberg::TableMetadata& metadata) {
+  if (metadata.head() == nullptr) return read;
+  const Snapshot& same = *table::last_with_same_rows(metadata, read, *metadata.head());
+  return same.summary.contains(observe::kRunIdKey) ? same : read;
+}
+
 void keep_read_by_models(const observe::RunContext& run, const catalog::Table& table, SnapshotIds& kept) {
   for (const project::ModelConfig& model : run.project.models) {
     if (model.materialized != project::Materialization::kIncremental) continue;
@@ -75,7 +83,8 @@ void keep_read_by_models(const observe::RunContext& run, const catalog::Table& t
     if (!gold) continue;
     for (const std::string_view branch : kConsumingBranches) {
       const table::Progress built = table::progress_at(*gold->metadata, gold->metadata->head(branch));
-      if (const auto read = model::snapshot_read(built, table)) kept.insert(*read);
+      if (const Snapshot* read = model::snapshot_read(built, table))
+        kept.insert(stand_in_for(*read, *table.metadata).id);
     }
   }
 }
@@ -86,9 +95,8 @@ void keep_volume_baseline(const project::Project& project, const catalog::Table&
   const auto is_volume = [](const auto& check) { return std::holds_alternative<project::Volume>(check.measure); };
   if (declared == project.checks.end() || std::ranges::none_of(declared->second, is_volume)) return;
   size_t batches = 0;
-  keep_back_to(*table.metadata, kept, [&](const Snapshot& at) {
-    return at.operation() != "replace" && ++batches > quality::kMostBaselineBatches;
-  });
+  keep_back_to(*table.metadata, kept,
+               [&](const Snapshot& at) { return !table::is_rewrite(at) && ++batches > quality::kMostBaselineBatches; });
 }
 
 }  // namespace

@@ -151,6 +151,11 @@ def test_an_incremental_model_keeps_the_snapshot_that_it_read(orders):
     assert notes == ["still in use by other tables: 1 old snapshot"]
     assert orders.run().steps["gold.copy"]["notes"] == ["incremental: recomputed 1 value of id"]
 
+    maintain(orders, "orders", "--older-than", "0s")
+    assert len(orders.snapshots("silver.orders")) == 1
+    orders.land("orders", {"id": 3, "n": 9})
+    assert orders.run().steps["gold.copy"]["notes"] == ["incremental: recomputed 1 value of id"]
+
 
 @pytest.mark.parametrize("catalog", ["lake/catalog.db", "elsewhere/catalog.db"])
 def test_a_copied_project_removes_nothing_of_the_original(project, tmp_path, catalog):

@@ -11,6 +11,12 @@ using testing::IsEmpty;
 using testing::Pair;
 
 struct TableProgress : CommitFixture {
+  /// Leaves the properties to the copy of the progress.
+  TableProgress() {
+    foreign_commit({iceberg::RemoveProperties{
+        {"write.metadata.delete-after-commit.enabled", "write.metadata.previous-versions-max"}}});
+  }
+
   Progress progress() { return progress_of(*table().metadata); }
 
   iceberg::SnapshotId advance_to(const std::string& offset) {

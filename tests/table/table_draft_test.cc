@@ -62,7 +62,9 @@ TEST_F(TableDrafts, ANewTableGetsFreshIdsAndItsWholeDefinition) {
   EXPECT_THAT(metadata->schema().identifier_field_ids, ElementsAre(iceberg::FieldId{1}));
   EXPECT_THAT(described(metadata->spec().fields), ElementsAre("1000 ts_day"));
   EXPECT_TRUE(metadata->sort_order().fields.at(0).descending);
-  EXPECT_THAT(metadata->properties, ElementsAre(Pair("owner", "sales")));
+  EXPECT_THAT(metadata->properties,
+              ElementsAre(Pair("owner", "sales"), Pair("write.metadata.delete-after-commit.enabled", "true"),
+                          Pair("write.metadata.previous-versions-max", "10")));
 }
 
 TEST_F(TableDrafts, ADefinitionThatMakesNoTableIsTheProjectsFault) {
