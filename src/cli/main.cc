@@ -6,6 +6,7 @@
 #include "cli/commands.h"
 #include "cli/maintain_command.h"
 #include "cli/recovery_commands.h"
+#include "cli/register_command.h"
 
 namespace tarn::cli {
 namespace {
@@ -24,6 +25,7 @@ struct Arguments {
   RepairOptions repair;
   RollbackOptions rollback;
   RetractOptions retract;
+  RegisterOptions registering;
   RebuildOptions rebuild;
   BackupOptions backup;
   RestoreOptions restore;
@@ -103,6 +105,26 @@ void declare_inspecting_commands(CLI::App& app, Arguments& args) {
 void add_repair_options(CLI::App& command, RepairOptions& options) {
   command.add_option("--reason", options.reason, "Why, for the record in ops.audit");
   command.add_flag("--dry-run", options.dry_run, "Show what it would do, and change nothing");
+}
+
+void declare_register_command(CLI::App& app, Arguments& args) {
+  RegisterOptions& options = args.registering;
+  CLI::App* command =
+      add_command(app, args, "register", "Adopt an Iceberg table or a folder of Parquet, without copying it",
+                  [&args] { return register_command(args.global, args.registering); });
+  command->add_option("TABLE", options.table, "Its new name, such as raw.events")->required();
+  command->add_option("PATH", options.path, "A metadata.json, a table's folder, or a folder of Parquet files")
+      ->required();
+  CLI::Option* no_hive =
+      command->add_flag("--no-hive", options.no_hive, "Take no columns from folders named KEY=VALUE");
+  command
+      ->add_option("--partition-type", options.partition_types,
+                   "The type of such a column, such as month=int; may be repeated")
+      ->type_name("COLUMN=TYPE")
+      ->allow_extra_args(false)
+      ->excludes(no_hive);
+  add_repair_options(*command, options);
+  command->add_flag("--json", options.json, kJsonHelp);
 }
 
 void declare_repair_commands(CLI::App& app, Arguments& args) {
@@ -215,6 +237,7 @@ void declare_commands(CLI::App& app, Arguments& args) {
   init->add_flag("--demo", args.init.demo, "Add a shop's tables, models and change stream");
 
   declare_add_command(app, args);
+  declare_register_command(app, args);
   add("validate", "Check the project's files", [&] {
     return validate_command(args.global, args.json);
   })->add_flag("--json", args.json, kJsonHelp);

@@ -92,6 +92,8 @@ void print_tables(const std::vector<TableStatus>& tables, const HealthDisplay& h
 void print_owners(const std::vector<TableStatus>& tables, const HealthDisplay& health) {
   std::vector<std::vector<std::string>> rows;
   for (const TableStatus& status : tables) {
+    const std::string& space = status.table.name.space;
+    if (space == project::kBronze || space == project::kQuarantine) continue;  // they have silver's
     std::vector row = {status.table.name.full(), health.owner_of(status.table), health.runbook_of(status.table)};
     if (!row[1].empty() || !row[2].empty()) rows.push_back(std::move(row));
   }

@@ -1,6 +1,7 @@
 #include "iceberg/name_mapping.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/error.h"
 #include "iceberg/json.h"
@@ -19,10 +20,23 @@ std::vector<MappedField> mapped_fields_from_json(const Json::array_t& list) {
   return fields;
 }
 
+Json mapped_fields_to_json(const std::vector<MappedField>& fields) {
+  Json list = Json::array();
+  for (const MappedField& field : fields) {
+    Json& json = list.emplace_back(Json::object());
+    json["names"] = field.names;
+    if (field.id) json["field-id"] = std::to_underlying(*field.id);
+    if (!field.fields.empty()) json["fields"] = mapped_fields_to_json(field.fields);
+  }
+  return list;
+}
+
 }  // namespace
 
+std::string to_json(const std::vector<MappedField>& mapping) { return dump_json(mapped_fields_to_json(mapping)); }
+
 std::vector<MappedField> name_mapping_of(const TableMetadata& metadata) {
-  const auto found = metadata.properties.find("schema.name-mapping.default");
+  const auto found = metadata.properties.find(kNameMappingProperty);
   if (found == metadata.properties.end()) return {};
   return with_context("the table property `" + found->first + "`",
                       [&] { return mapped_fields_from_json(json_array(parse_json(found->second), "the mapping")); });

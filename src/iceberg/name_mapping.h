@@ -16,7 +16,12 @@ struct MappedField {
   std::vector<MappedField> fields;  // a list's is "element"; a map's are "key" and "value"
 };
 
-/// The table's `schema.name-mapping.default`; empty if it has none.
+constexpr std::string_view kNameMappingProperty = "schema.name-mapping.default";
+
+/// The value of that property.
+std::string to_json(const std::vector<MappedField>& mapping);
+
+/// Empty if the table has none.
 std::vector<MappedField> name_mapping_of(const TableMetadata& metadata);
 
 const MappedField* find_mapped(const std::vector<MappedField>& fields, std::string_view name);

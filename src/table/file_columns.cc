@@ -15,21 +15,12 @@
 namespace tarn::table {
 namespace {
 
-std::optional<iceberg::FieldId> stored_id(const arrow::Field& field) {
-  const int index = field.metadata() ? field.metadata()->FindKey("PARQUET:field_id") : -1;
-  if (index < 0) return std::nullopt;
-  const std::string& text = field.metadata()->value(index);
-  int32_t id = -1;
-  std::from_chars(text.data(), text.data() + text.size(), id);
-  return id < 0 ? std::nullopt : std::optional(iceberg::FieldId{id});
-}
-
 /// `name` is the field's name in a mapping, which for the parts of lists and maps is not the file's.
 FileColumn file_column(const parquet::arrow::SchemaField& field, std::string_view name,
                        const std::vector<iceberg::MappedField>& mapping) {
   static const std::vector<iceberg::MappedField> no_mapping;
   const iceberg::MappedField* mapped = iceberg::find_mapped(mapping, name);
-  FileColumn column{stored_id(*field.field), field.field->type(), field.column_index};
+  FileColumn column{stored_field_id(*field.field), field.field->type(), field.column_index};
   if (!column.id && mapped != nullptr) column.id = mapped->id;
 
   const auto& inside = mapped != nullptr ? mapped->fields : no_mapping;
@@ -126,6 +117,15 @@ class Projector {
 };
 
 }  // namespace
+
+std::optional<iceberg::FieldId> stored_field_id(const arrow::Field& field) {
+  const int index = field.metadata() ? field.metadata()->FindKey("PARQUET:field_id") : -1;
+  if (index < 0) return std::nullopt;
+  const std::string& text = field.metadata()->value(index);
+  int32_t id = -1;
+  std::from_chars(text.data(), text.data() + text.size(), id);
+  return id < 0 ? std::nullopt : std::optional(iceberg::FieldId{id});
+}
 
 std::vector<FileColumn> file_columns(const parquet::FileMetaData& footer,
                                      const std::vector<iceberg::MappedField>& mapping) {

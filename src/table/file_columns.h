@@ -23,6 +23,9 @@ struct FileColumn {
   std::vector<FileColumn> children;  // as in iceberg::Type::fields
 };
 
+/// The id that a Parquet file gives a field, as Arrow passes it on.
+std::optional<iceberg::FieldId> stored_field_id(const arrow::Field& field);
+
 /// Ids are the file's own, or else the mapping's. Throws kInvalidData if there are neither.
 std::vector<FileColumn> file_columns(const parquet::FileMetaData& footer,
                                      const std::vector<iceberg::MappedField>& mapping);

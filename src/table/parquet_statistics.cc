@@ -35,16 +35,18 @@ iceberg::Value physical_value(parquet::Type::type physical, const std::string& b
   }
 }
 
-/// Whether a column stores the very numbers or bytes of `type`, in its order. One in another unit, say, does not.
+bool has_timestamp_unit(const parquet::ColumnDescriptor& column, parquet::LogicalType::TimeUnit::unit unit) {
+  const parquet::LogicalType& logical = *column.logical_type();
+  return logical.is_timestamp() && static_cast<const parquet::TimestampLogicalType&>(logical).time_unit() == unit;
+}
+
+/// Whether a column stores the very numbers or bytes of `type`, in its order, or else a timestamp's milliseconds.
 bool stores_as_is(const parquet::ColumnDescriptor& column, const iceberg::Type& type) {
   using enum iceberg::TypeKind;
   using Unit = parquet::LogicalType::TimeUnit;
   const parquet::LogicalType& logical = *column.logical_type();
   const parquet::Type::type physical = column.physical_type();
   const bool is_signed = (logical.is_none() || logical.is_int()) && column.sort_order() == parquet::SortOrder::SIGNED;
-  const auto has_unit = [&](Unit::unit unit) {
-    return logical.is_timestamp() && static_cast<const parquet::TimestampLogicalType&>(logical).time_unit() == unit;
-  };
   switch (type.kind) {
     case kBoolean: return physical == parquet::Type::BOOLEAN;
     case kInt: return is_signed && physical == parquet::Type::INT32;
@@ -56,9 +58,9 @@ bool stores_as_is(const parquet::ColumnDescriptor& column, const iceberg::Type& 
     case kTime:
       return logical.is_time() && static_cast<const parquet::TimeLogicalType&>(logical).time_unit() == Unit::MICROS;
     case kTimestamp:
-    case kTimestampTz: return has_unit(Unit::MICROS);
+    case kTimestampTz: return has_timestamp_unit(column, Unit::MICROS) || has_timestamp_unit(column, Unit::MILLIS);
     case kTimestampNs:
-    case kTimestampTzNs: return has_unit(Unit::NANOS);
+    case kTimestampTzNs: return has_timestamp_unit(column, Unit::NANOS);
     case kString:
     case kBinary: return physical == parquet::Type::BYTE_ARRAY && !logical.is_decimal();
     case kUuid: return physical == parquet::Type::FIXED_LEN_BYTE_ARRAY && column.type_length() == 16;
@@ -74,6 +76,11 @@ iceberg::Value decode_bound(const parquet::ColumnDescriptor& column, const icebe
   if (const auto* real = std::get_if<double>(&value)) {
     if (std::isnan(*real)) return {};
     return *real == 0 ? zero : *real;
+  }
+  if (const auto* millis = std::get_if<int64_t>(&value);
+      millis != nullptr && has_timestamp_unit(column, parquet::LogicalType::TimeUnit::MILLIS)) {
+    int64_t micros = 0;
+    return __builtin_mul_overflow(*millis, 1000, &micros) ? iceberg::Value() : iceberg::Value(micros);
   }
   if (type.kind == iceberg::TypeKind::kDecimal) {
     if (const auto* whole = std::get_if<int64_t>(&value)) return Int128{*whole};

@@ -63,6 +63,7 @@ iceberg::Schema first_schema(const TableDefinition& definition) {
   check_lineage_names(schema, definition.format_version);
   iceberg::FieldId last{};
   iceberg::assign_field_ids(schema.fields, last);
+  if (definition.keeps_field_ids) schema.fields = definition.columns;
   for (const std::string& name : definition.identifier_columns) {
     schema.identifier_field_ids.push_back(identifier_id(schema, name));
   }

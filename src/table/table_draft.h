@@ -22,12 +22,13 @@ constexpr std::string_view kCheckpointBranch = "checkpoint";
 
 /// What a table is, apart from its rows.
 struct TableDefinition {
-  std::vector<iceberg::Field> columns;  // their ids are ignored
+  std::vector<iceberg::Field> columns;  // their ids are ignored, unless it keeps them
   std::vector<std::string> identifier_columns;
   std::vector<iceberg::PartitionTerm> partition_by;
   std::vector<iceberg::SortTerm> sort_by;
   iceberg::Properties properties;
-  int format_version = 2;  // or 3
+  int format_version = 2;        // or 3
+  bool keeps_field_ids = false;  // every field has one, as files that exist give it
 };
 
 /// What a draft has gathered, for the commit.
