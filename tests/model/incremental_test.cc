@@ -331,7 +331,7 @@ TEST_F(IncrementalTest, ChangeOfAnythingButTheInputsRowsTakesAFullBuild) {
   write_incremental("m", "SELECT g FROM gold.d", {"g"});
   EXPECT_THAT(build_and_compare("m"), HasSubstr("its last build was not as an incremental model"));
   write_incremental("m", "SELECT g FROM gold.d WHERE g > 'a'", {"g"});
-  EXPECT_THAT(build_and_compare("m"), HasSubstr("its SQL, layout or contract"));
+  EXPECT_THAT(build_and_compare("m"), HasSubstr("its SQL, format version or contract"));
   write("d", "SELECT 'z' AS g");
   build("d");
   EXPECT_THAT(build_and_compare("m"), HasSubstr("the columns of gold.d changed"));
