@@ -8,6 +8,7 @@
 #include "base/binary_text.h"
 #include "base/calendar.h"
 #include "base/decimal.h"
+#include "base/text.h"
 #include "base/error.h"
 #include "base/ids.h"
 
@@ -43,7 +44,50 @@ std::string nanosecond_timestamp(int64_t nanos) {
   return std::format("{}{}{:03}", format_timestamp(micros), micros % kMicrosPerSecond == 0 ? ".000000" : "", rest);
 }
 
+template <typename Number>
+std::optional<Number> whole_text_as(std::string_view text) {
+  Number number{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
+}
+
+template <typename Real>
+std::optional<std::string> canonical_real(std::string_view written) {
+  return whole_text_as<Real>(written).transform([](Real real) {
+    std::string text;
+    append_real(text, real);
+    return text;
+  });
+}
+
 }  // namespace
+
+std::optional<std::string> canonical_text(std::string_view written, const iceberg::Type& type) {
+  using enum iceberg::TypeKind;
+  const std::string text = lower_case(trim(written));
+  switch (type.kind) {
+    case kInt:
+    case kLong:
+    case kDecimal:
+      return parse_decimal(text, type.scale).transform([&](Int128 value) { return shortest_decimal(value, type.scale); });
+    case kFloat: return canonical_real<float>(text);
+    case kDouble: return canonical_real<double>(text);
+    case kBoolean:
+      if (text == "true" || text == "t" || text == "1") return "true";
+      return text == "false" || text == "f" || text == "0" ? std::optional("false") : std::nullopt;
+    case kDate: return parse_date(text).transform(format_date);
+    case kTime: return parse_time(text).transform(format_time);
+    case kTimestamp:
+    case kTimestampTz:
+      return parse_timestamp(trim(written)).transform([&](const Timestamp& time) {
+        return format_timestamp(time.micros()) + (type.kind == kTimestampTz ? "Z" : "");
+      });
+    case kUuid:
+    case kFixed:
+    case kBinary: return text;
+    default: return type.is_nested() ? std::nullopt : std::optional(std::string(written));
+  }
+}
 
 void CanonicalValues::spell(int64_t row) {
   using enum iceberg::TypeKind;

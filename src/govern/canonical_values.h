@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -33,5 +34,8 @@ class CanonicalValues {
   const iceberg::Type& type_;
   std::string text_;
 };
+
+/// The same text for a value that someone has written out. Nothing if it is no value of this primitive type.
+std::optional<std::string> canonical_text(std::string_view written, const iceberg::Type& type);
 
 }  // namespace tarn::govern

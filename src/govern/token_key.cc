@@ -74,6 +74,7 @@ TokenKey::TokenKey(std::string_view secret) : TokenKey(extract_root(trim(secret)
 
 TokenKey::TokenKey(const Hmac& root)
     : token_hash_(bytes_of(expand_root(root, "token 1"))),
+      erasure_hash_(bytes_of(expand_root(root, "erasure 1"))),
       vault_key_(expand_root(root, "vault 1")),
       seal_key_(expand_root(root, "seal 1")),
       fingerprint_(encode_hex(bytes_of(expand_root(root, "fingerprint")).substr(0, 16))) {}
@@ -82,6 +83,12 @@ Token TokenKey::token_of(std::string_view canonical_value) const {
   Token token;
   std::copy_n(token_hash_.of(canonical_value).begin(), token.size(), token.begin());
   return token;
+}
+
+Token TokenKey::erasure_hash(std::string_view bytes) const {
+  Token hash;
+  std::copy_n(erasure_hash_.of(bytes).begin(), hash.size(), hash.begin());
+  return hash;
 }
 
 void TokenKey::encrypt(Originals& originals) const {

@@ -38,6 +38,9 @@ class TokenKey {
   /// Nothing unless it is the original of this very token.
   std::optional<std::string> decrypt(const Token& token, std::string_view ciphertext) const;
 
+  /// What an erasure records. It tells nothing of a token to whoever lacks the key.
+  Token erasure_hash(std::string_view bytes) const;
+
   std::string seal(std::string_view bytes) const;
   std::optional<std::string> unseal(std::string_view sealed) const;
 
@@ -45,6 +48,7 @@ class TokenKey {
   explicit TokenKey(const Hmac& root);
 
   Hmac token_hash_;
+  Hmac erasure_hash_;
   AesKey vault_key_;
   AesKey seal_key_;
   std::string fingerprint_;
