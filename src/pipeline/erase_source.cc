@@ -1,0 +1,138 @@
+#include "pipeline/erase_source.h"
+
+#include <arrow/record_batch.h>
+
+#include <algorithm>
+#include <ranges>
+#include <utility>
+
+#include "decode/layer_schema.h"
+#include "govern/cell_tokens.h"
+#include "ingest/erased_input.h"
+#include "ingest/quarantine.h"
+#include "maintain/file_rewrite.h"
+#include "merge/watermark.h"
+#include "project/added_columns.h"
+#include "project/table_names.h"
+
+namespace tarn::pipeline {
+
+SourceErasure::SourceErasure(const observe::RunContext& run, const project::TableConfig& config,
+                             const govern::TokenKey& key, std::span<const govern::Erasure> erasures)
+    : run_(run),
+      config_(config),
+      bronze_(run.lake.catalog.load(project::bronze_table(config.name))),
+      contract_(decode::make_contract(config, bronze_ ? &bronze_->metadata->schema() : nullptr)),
+      subjects_(key, config, bronze_ ? bronze_->metadata.get() : nullptr, erasures),
+      stored_(run, [this](table::FileReader& file, const auto& schema) { return find_stored(file, schema); }),
+      since_hour_(std::ranges::min(erasures | std::views::transform(&govern::Erasure::since_hour))) {}
+
+maintain::Purge SourceErasure::purge(std::function<void(const govern::TokenSet&)> record) {
+  const std::string& name = config_.name;
+  // Quarantine comes last, so that it is searched for the values that the others have shown.
+  return {.tables = {project::bronze_table(name), project::silver_table(name), project::history_table(name),
+                     project::tombstones_table(name), project::quarantine_table(name)},
+          .search =
+              [this, keep = std::move(record)](const catalog::Table& table) {
+                maintain::Traces traces = search(table);
+                if (!unrecorded_values_.empty()) keep(unrecorded_values_);
+                unrecorded_values_.clear();
+                return traces;
+              },
+          .remove =
+              [this](auto files, table::TableDraft& draft, table::WrittenFiles& written) {
+                maintain::rewrite_without(run_, files, draft, written);
+                if (draft.name().space == project::kBronze && draft.changes().branch == iceberg::kMainBranch) {
+                  count_unmerged_events(files, draft);
+                }
+              },
+          .finder = [this](table::FileReader& file, const auto& schema) { return find_stored(file, schema); }};
+}
+
+maintain::Traces SourceErasure::search(const catalog::Table& table) {
+  if (table.name.space == project::kQuarantine) {
+    const auto find = [this](table::FileReader& file, const auto& schema) { return find_rejected(file, schema); };
+    return maintain::TraceSearch(run_, find).search(table, since_hour_);
+  }
+  const int64_t assumed_hour = since_hour_;
+  maintain::Traces traces = stored_.search(table, assumed_hour);
+  if (since_hour_ != assumed_hour) traces = stored_.search(table, since_hour_);
+  for (const govern::Token& hash : std::exchange(found_values_, {})) {
+    if (subjects_.add_value(hash)) unrecorded_values_.insert(hash);
+  }
+  return traces;
+}
+
+iceberg::RowSet SourceErasure::find_stored(table::FileReader& file, const iceberg::Schema& schema) {
+  iceberg::RowSet rows = maintain::find_by_batch(
+      [&](const iceberg::Schema& all) { return subjects_.columns_in(all); },
+      [&](const table::Batch& batch, const iceberg::Schema& columns) {
+        return subjects_.find(*batch, columns.fields, govern::Subjects::Form::kStored);
+      })(file, schema);
+  const std::vector<table::RowGroup>& groups = file.row_groups();
+  auto next = rows.begin();
+  const auto is_next_before = [&](int64_t end) { return next != rows.end() && std::cmp_less(*next, end); };
+  for (size_t group = 0; group < groups.size(); ++group) {
+    if (!is_next_before(groups[group].first_row + groups[group].rows)) continue;
+    file.read(group, schema, [&](const table::Batch& batch, int64_t first_row) {
+      std::vector<uint32_t> theirs;
+      for (; is_next_before(first_row + batch->num_rows()); ++next) {
+        theirs.push_back(static_cast<uint32_t>(*next - static_cast<uint64_t>(first_row)));
+      }
+      if (!theirs.empty()) learn_from(table::take_rows(batch, theirs));
+    });
+  }
+  return rows;
+}
+
+void SourceErasure::learn_from(const table::Batch& rows) {
+  const table::Column hours = rows->GetColumnByName(std::string(project::kIngestHourColumn));
+  const table::Column sources = rows->GetColumnByName(std::string(project::kSourceColumn));
+  const std::scoped_lock lock(mutex_);
+  for (const table::Column& column : rows->columns()) {
+    govern::for_each_stored_token(*column, [&](const auto& token) { found_values_.insert(subjects_.hash_of_value(token)); });
+  }
+  for (int64_t row = 0; row < rows->num_rows(); ++row) {
+    if (hours && hours->IsValid(row)) since_hour_ = std::min(since_hour_, std::get<int64_t>(table::value_at(*hours, row)));
+    if (sources && sources->IsValid(row)) source_files_.insert(std::get<std::string>(table::value_at(*sources, row)));
+  }
+}
+
+iceberg::RowSet SourceErasure::find_rejected(table::FileReader& file, const iceberg::Schema& schema) {
+  const ingest::ErasedInput input(subjects_, contract_);
+  return maintain::find_by_batch(std::identity(), [&](const table::Batch& batch, const iceberg::Schema&) {
+    std::vector<bool> found;
+    ingest::read_quarantined_rows(batch, &subjects_.key(), [&](const auto& origin, const auto& rejection) {
+      found.push_back(input.is_theirs(origin.kind, rejection));
+      if (!found.back()) return;
+      const std::scoped_lock lock(mutex_);
+      source_files_.insert(origin.source);
+      since_hour_ = std::min(since_hour_, origin.ingest_hour);
+    });
+    return found;
+  })(file, schema);
+}
+
+/// A merge expects the rows of the files after its watermark to add up to the difference in `events`. Silver is in the
+/// same commit, so its watermark stays.
+void SourceErasure::count_unmerged_events(std::span<const table::RowsToDelete> files, table::TableDraft& bronze) const {
+  const auto silver = run_.lake.catalog.load(project::silver_table(config_.name));
+  const auto merged = merge::Watermark::from(silver ? table::progress_of(*silver->metadata) : table::Progress());
+  table::Progress progress = table::progress_of(bronze.metadata());
+  const int64_t events = table::progress_count(progress, decode::kEventsProgress);
+  if (merged.is_at_start() || events <= merged.events) return;
+  const iceberg::FileChanges& changes = bronze.changes().files;
+  int64_t left = events;
+  for (const table::RowsToDelete& rewritten : files) {
+    const iceberg::ManifestEntry& entry = rewritten.file->data;
+    if (entry.sequence_number <= merged.sequence_number) continue;
+    left -= entry.file.record_count;
+    const auto successors = changes.successors.find(entry.file.path);
+    if (successors == changes.successors.end()) continue;
+    for (const size_t index : successors->second) left += changes.added[index].record_count;
+  }
+  progress[std::string(decode::kEventsProgress)] = std::to_string(std::max(left, merged.events));
+  bronze.set_progress(std::move(progress));
+}
+
+}  // namespace tarn::pipeline
