@@ -154,13 +154,13 @@ int erase_command(const GlobalOptions& global, const EraseOptions& options) {
   ErasureReceipt receipt;
   if (options.dry_run || !options.yes) {
     receipt = pipeline::foresee_erasure(begin(), request);
-    display.step_finished({});
+    display.upkeep_finished();
   }
   const bool is_plan = options.dry_run || !receipt.names_a_subject;
   if (!is_plan) {
     if (!options.yes) confirm_erasure(receipt, config.name);
     receipt = pipeline::erase(begin(), request, workspace.http());
-    display.step_finished({});
+    display.upkeep_finished();
   }
   if (options.json) {
     print_receipt_as_json(receipt, config.name, is_plan);

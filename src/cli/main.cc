@@ -7,6 +7,7 @@
 #include "cli/maintain_command.h"
 #include "cli/recovery_commands.h"
 #include "cli/register_command.h"
+#include "cli/erase_command.h"
 
 namespace tarn::cli {
 namespace {
@@ -22,6 +23,7 @@ struct Arguments {
   DiffOptions diff;
   LineageOptions lineage;
   MaintainOptions maintain;
+  EraseOptions erase;
   RepairOptions repair;
   RollbackOptions rollback;
   RetractOptions retract;
@@ -154,6 +156,16 @@ void declare_repair_commands(CLI::App& app, Arguments& args) {
   rebuild->add_option("--to", args.rebuild.to, "The last, likewise");
 }
 
+void declare_erase_command(CLI::App& app, Arguments& args) {
+  CLI::App* erase = add_command(app, args, "erase", "Remove a subject from a table and all that came from it, for good",
+                                [&args] { return erase_command(args.global, args.erase); });
+  erase->add_option("TABLE", args.erase.table, "Such as customers")->required();
+  erase->add_option("--where", args.erase.condition, "Which rows are the subject's")->type_name("SQL")->required();
+  erase->add_flag("--yes", args.erase.yes, "Do not ask first");
+  add_repair_options(*erase, args.erase);
+  erase->add_flag("--json", args.erase.json, kJsonHelp);
+}
+
 void declare_maintain_command(CLI::App& app, Arguments& args) {
   MaintainOptions& options = args.maintain;
   CLI::App* maintain = add_command(app, args, "maintain", "Compact tables, expire old snapshots and remove orphans",
@@ -248,6 +260,7 @@ void declare_commands(CLI::App& app, Arguments& args) {
   declare_quarantine_commands(app, args);
   declare_maintain_command(app, args);
   declare_recovery_commands(app, args);
+  declare_erase_command(app, args);
 
   CLI::App* sql = add("sql", "Query the lake", [&] { return sql_command(args.global, args.sql); });
   sql->add_option("QUERY", args.sql.query, "DuckDB SQL (default: standard input, or a prompt on a terminal)");

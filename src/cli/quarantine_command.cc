@@ -39,7 +39,7 @@ int64_t visit_chosen(Workspace& workspace, const project::TableConfig& config, c
   int64_t count = 0;
   ingest::read_quarantine(lake.storage, metadata,
                           iceberg::plan_scan(lake.storage, metadata, {.snapshot = metadata.head()}),
-                          protection ? &*protection : nullptr, [&](const auto& origin, const auto& rejection) {
+                          protection ? &protection->key() : nullptr, [&](const auto& origin, const auto& rejection) {
                             if (filter.matches(origin, rejection) && count++ < limit) visit(origin, rejection);
                           });
   return count;

@@ -7,7 +7,6 @@
 #include <span>
 #include <utility>
 
-#include "base/error.h"
 #include "govern/canonical_values.h"
 #include "govern/key_source.h"
 #include "govern/token_column.h"
@@ -62,10 +61,7 @@ Protection::~Protection() = default;
 
 std::string Protection::seal(std::string_view bytes) const { return state_->key.seal(bytes); }
 
-std::string Protection::unseal(std::string_view sealed) const {
-  if (auto bytes = state_->key.unseal(sealed)) return std::move(*bytes);
-  throw Error(ErrorKind::kInvalidData, "an encrypted payload has been altered, or was made with another token key");
-}
+const TokenKey& Protection::key() const { return state_->key; }
 
 struct Protection::Tokenizer::State {
   State(const Protection::State& protection, int64_t memory_bytes)

@@ -9,6 +9,7 @@
 #include "project/project.h"
 #include "table/arrow_types.h"
 #include "table/table_draft.h"
+#include "govern/token_key.h"
 
 namespace tarn::govern {
 
@@ -42,8 +43,7 @@ class Protection {
 
   /// Any bytes, encrypted, as ASCII text.
   std::string seal(std::string_view bytes) const;
-  /// Throws kInvalidData unless seal() made it with this key.
-  std::string unseal(std::string_view sealed) const;
+  const TokenKey& key() const;
 
  private:
   struct State;

@@ -14,6 +14,7 @@
 #include "project/added_columns.h"
 #include "project/columns.h"
 #include "project/table_names.h"
+#include "govern/erasure_log.h"
 
 namespace tarn::ingest {
 namespace {
@@ -84,6 +85,11 @@ Intake::Intake(const observe::RunContext& run, const project::TableConfig& confi
       report_{.table = name_.full()} {
   if (base_) govern::check_stored_pii(config, *base_->metadata);
   check_ordering(config, progress_);
+  // After bronze: an erasure that is recorded later fences this attempt off, or finds its rows.
+  if (const auto erasures = govern::ErasureLog(run.project, run.lake).read(config); !erasures.empty()) {
+    erased_.emplace(govern::key_of_lake(run.project, run.lake, govern::NewKey::kForget), config,
+                    base_ ? base_->metadata.get() : nullptr, erasures);
+  }
   if (!config.has_secrets()) return;
   load_key();
   quarantine_.set_properties({{std::string(kEncryptedRowsProperty), "true"}});
@@ -105,7 +111,7 @@ const std::vector<IngestResult>& Intake::decode(size_t tasks, int64_t work, cons
     const bool is_first = !std::exchange(has_sampled, true);
     for (bool is_drafted = false; !is_drafted;) is_drafted = draft_bronze(is_first);
     const IngestRound round{contract_, bronze_->metadata(), quarantine_.metadata(),
-                            protection_ ? &*protection_ : nullptr,
+                            protection_ ? &*protection_ : nullptr, erased_ ? &*erased_ : nullptr,
                             is_first ? kSampleRows : std::numeric_limits<int64_t>::max()};
     if (work > 0) run_.observer.phase_started(report_.table, "reading", work);
     written_.emplace(run_.lake.storage);
@@ -179,6 +185,7 @@ void Intake::add_results() {
     report_.rows_written += move_files(std::move(result.bronze_files), *bronze_);
     report_.rows_quarantined += move_files(std::move(result.quarantine_files), quarantine_);
     if (vault_) move_files(std::move(result.vault_files), *vault_);
+    if (result.erased_rows > 0) tallies[{"row", "of erased subjects dropped"}] += result.erased_rows;
     for (const auto& [what, count] : result.tallies) tallies[what] += count;
     for (const auto& [path, rows] : result.attendance) attendance[path] += rows;
   }

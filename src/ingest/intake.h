@@ -60,6 +60,7 @@ class Intake {
   table::TableDraft quarantine_;
   std::optional<table::TableDraft> vault_;
   std::optional<govern::Protection> protection_;
+  std::optional<govern::Subjects> erased_;
   observe::StepReport report_;
   LosslessChanges lossless_;
 

@@ -42,6 +42,7 @@ LakeSink::LakeSink(const observe::RunContext& run, const IngestRound& round)
       bronze_(run.lake.storage, run.lake.ids, round.bronze, run.writer_memory_bytes()),
       quarantine_(run, round.quarantine, round.protection) {
   if (round.contract.config->has_secrets()) tokenizer_.emplace(*round.protection, run.writer_memory_bytes());
+  if (round.erased != nullptr) erased_.emplace(*round.erased, round.contract);
 }
 
 void LakeSink::begin(decode::RowBuilder& rows, RowOrigin origin, std::function<int64_t()> count_lines_before) {
@@ -53,7 +54,10 @@ void LakeSink::begin(decode::RowBuilder& rows, RowOrigin origin, std::function<i
   rows.begin_read({origin_.source, origin_.read_number});
 }
 
-void LakeSink::accept(const table::Batch& changes) {
+void LakeSink::accept(const table::Batch& decoded) {
+  const table::Batch changes = erased_ ? erased_->without_subjects(decoded) : decoded;
+  result_.erased_rows += decoded->num_rows() - changes->num_rows();
+  if (changes->num_rows() == 0) return;
   writing_ = true;
   const iceberg::Schema& schema = round_.bronze.schema();
   const table::Batch stored = tokenizer_ ? tokenizer_->tokenize(changes, round_.contract.shape) : changes;
@@ -77,6 +81,10 @@ table::Batch LakeSink::with_origin(table::Batch batch) {
 }
 
 void LakeSink::reject(const decode::Rejection& rejection) {
+  if (erased_ && erased_->is_theirs(origin_.kind, rejection)) {
+    ++result_.erased_rows;
+    return;
+  }
   if (rejection.lacks_column) {
     result_.lacking_column = rejection.column;
   } else if (!rejection.column.empty()) {

@@ -11,6 +11,7 @@
 #include "decode/row_builder.h"
 #include "ingest/quarantine.h"
 #include "ingest/read_plan.h"
+#include "ingest/erased_input.h"
 
 namespace tarn::ingest {
 
@@ -20,6 +21,7 @@ struct IngestRound {
   const iceberg::TableMetadata& bronze;
   const iceberg::TableMetadata& quarantine;
   const govern::Protection* protection = nullptr;
+  const govern::Subjects* erased = nullptr;  // null if the table has no erasure
   /// How many rows a task reads on after a drift, to learn the shape better before it gives up.
   int64_t drift_rows = 0;
 };
@@ -32,6 +34,7 @@ struct IngestResult {
   std::vector<uint64_t> hashes;               // one for each read
   std::optional<std::string> lacking_column;  // a required one that some rejected row did not have at all
   std::set<int64_t> reads_with_rejects;
+  int64_t erased_rows = 0;
   decode::Tallies tallies;
   decode::Attendance attendance;
   std::optional<decode::Drift> drift;
@@ -39,7 +42,7 @@ struct IngestResult {
 };
 
 /// Writes what one task decodes: changes to bronze, with their origin and with tokens for their secrets, and the rest
-/// to quarantine.
+/// to quarantine. An erased subject's rows go nowhere.
 class LakeSink final : public decode::ChangeSink {
  public:
   /// The arguments must outlive it.
@@ -50,7 +53,7 @@ class LakeSink final : public decode::ChangeSink {
   void begin(decode::RowBuilder& rows, RowOrigin origin, std::function<int64_t()> count_lines_before = {});
   const RowOrigin& origin() const { return origin_; }
 
-  void accept(const table::Batch& changes) override;
+  void accept(const table::Batch& decoded) override;
   void reject(const decode::Rejection& rejection) override;
 
   /// Whether the error in flight is the lake's, rather than a source file's.
@@ -67,6 +70,7 @@ class LakeSink final : public decode::ChangeSink {
   table::DataWriter bronze_;
   QuarantineWriter quarantine_;
   std::optional<govern::Protection::Tokenizer> tokenizer_;
+  std::optional<ErasedInput> erased_;
   RowOrigin origin_;
   std::function<int64_t()> count_lines_before_;
   int64_t lines_before_ = 0;

@@ -172,23 +172,29 @@ bool QuarantineFilter::matches(const RowOrigin& origin, const decode::Rejection&
          (!run_id || origin.run_id == *run_id) && (!column || equal_ignoring_case(rejection.column, *column));
 }
 
-void read_quarantine(io::Storage& storage, const iceberg::TableMetadata& quarantine, const iceberg::ScanPlan& files,
-                     const govern::Protection* protection,
-                     const std::function<void(const RowOrigin&, const decode::Rejection&)>& visit) {
-  table::read_rows(storage, quarantine, files, quarantine.schema(), [&](const table::Batch& batch) {
-    const std::vector<table::Cells> cells = cells_of(batch);
-    for (QuarantineRow stored{cells, 0}; stored.row < batch->num_rows(); ++stored.row) {
-      const RowOrigin origin = stored.origin();
-      decode::Rejection rejection = stored.rejection();
-      std::string payload;
-      std::string context;
-      if (origin.is_secret && protection != nullptr) {
-        rejection.payload = payload = protection->unseal(rejection.payload);
-        rejection.context = context = protection->unseal(rejection.context);
-      }
-      visit(origin, rejection);
+void read_quarantined_rows(const table::Batch& batch, const govern::TokenKey* key, const QuarantineVisitor& visit) {
+  const auto unseal = [&](std::string_view sealed) {
+    if (auto bytes = key->unseal(sealed)) return std::move(*bytes);
+    throw Error(ErrorKind::kInvalidData, "an encrypted payload has been altered, or was made with another token key");
+  };
+  const std::vector<table::Cells> cells = cells_of(batch);
+  for (QuarantineRow stored{cells, 0}; stored.row < batch->num_rows(); ++stored.row) {
+    const RowOrigin origin = stored.origin();
+    decode::Rejection rejection = stored.rejection();
+    std::string payload;
+    std::string context;
+    if (origin.is_secret && key != nullptr) {
+      rejection.payload = payload = unseal(rejection.payload);
+      rejection.context = context = unseal(rejection.context);
     }
-  });
+    visit(origin, rejection);
+  }
+}
+
+void read_quarantine(io::Storage& storage, const iceberg::TableMetadata& quarantine, const iceberg::ScanPlan& files,
+                     const govern::TokenKey* key, const QuarantineVisitor& visit) {
+  table::read_rows(storage, quarantine, files, quarantine.schema(),
+                   [&](const table::Batch& batch) { read_quarantined_rows(batch, key, visit); });
 }
 
 }  // namespace tarn::ingest

@@ -53,9 +53,13 @@ struct QuarantineFilter {
   bool matches(const RowOrigin& origin, const decode::Rejection& rejection) const;
 };
 
-/// Streams the rows of some files of a quarantine. Secret payloads stay encrypted if `protection` is null.
+using QuarantineVisitor = std::function<void(const RowOrigin&, const decode::Rejection&)>;
+
+/// Visits a batch of a quarantine's rows. Secret payloads stay encrypted if `key` is null.
+void read_quarantined_rows(const table::Batch& batch, const govern::TokenKey* key, const QuarantineVisitor& visit);
+
+/// Likewise for the rows of some of its files.
 void read_quarantine(io::Storage& storage, const iceberg::TableMetadata& quarantine, const iceberg::ScanPlan& files,
-                     const govern::Protection* protection,
-                     const std::function<void(const RowOrigin&, const decode::Rejection&)>& visit);
+                     const govern::TokenKey* key, const QuarantineVisitor& visit);
 
 }  // namespace tarn::ingest

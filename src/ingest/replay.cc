@@ -46,7 +46,8 @@ class RepairTask {
       : run_(run), round_(round), repair_(repair), sink_(run, round), rows_(round.contract, sink_, round.drift_rows) {}
 
   IngestResult run(const iceberg::ScanFile& file) {
-    read_quarantine(run_.lake.storage, round_.quarantine, {{file}}, round_.protection,
+    const govern::TokenKey* key = round_.protection != nullptr ? &round_.protection->key() : nullptr;
+    read_quarantine(run_.lake.storage, round_.quarantine, {{file}}, key,
                     [&](const RowOrigin& origin, const decode::Rejection& rejection) { take(origin, rejection); });
     return sink_.finish(rows_);
   }

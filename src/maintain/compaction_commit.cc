@@ -12,6 +12,7 @@
 #include "iceberg/manifest_writer.h"
 #include "maintain/delete_cleanup.h"
 #include "table/rewrites.h"
+#include "table/erasure_fence.h"
 
 namespace tarn::maintain {
 namespace {
@@ -154,6 +155,7 @@ bool commit_part(const observe::RunContext& run, const RewrittenPart& part, Dead
   for (int attempt = 1;; ++attempt) {
     const std::optional<catalog::Table> current = run.lake.catalog.load(part.planned_on.name);
     if (!current || current->metadata->head() == nullptr) return false;
+    if (table::has_erasure_between(*part.planned_on.metadata, *current->metadata)) return false;
     std::vector<size_t> taken;
     bool is_sent = false;
     try {

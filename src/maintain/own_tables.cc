@@ -4,6 +4,7 @@
 
 #include "govern/vault.h"
 #include "project/table_names.h"
+#include "govern/erasure_log.h"
 
 namespace tarn::maintain {
 
@@ -16,7 +17,7 @@ TableOwner owner_of(const project::Project& project, const catalog::TableName& n
   for (const project::ModelConfig& model : project.models) {
     if (name == project::gold_table(model.name) || name == project::kept_table(model.name)) return {.model = &model};
   }
-  return {.is_shared = name.space == project::kOps || name == govern::vault_name()};
+  return {.is_shared = name.space == project::kOps || name == govern::vault_name() || name == govern::erasures_name()};
 }
 
 }  // namespace tarn::maintain

@@ -23,6 +23,12 @@ void record_input_snapshots(std::span<const catalog::Table> inputs, table::Table
   }
 }
 
+void copy_input_snapshots(const iceberg::Snapshot& built, table::TableDraft& draft) {
+  for (const auto& [key, id] : built.summary) {
+    if (key.starts_with(kInputSummaryPrefix)) draft.annotate(key, id);
+  }
+}
+
 std::vector<catalog::TableName> inputs_named_by(const iceberg::Snapshot& built) {
   std::vector<catalog::TableName> inputs;
   for (const auto& [key, id] : built.summary) {

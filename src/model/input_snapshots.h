@@ -10,6 +10,9 @@ namespace tarn::model {
 
 void record_input_snapshots(std::span<const catalog::Table> inputs, table::TableDraft& draft);
 
+/// For a snapshot that has the same rows as `built`.
+void copy_input_snapshots(const iceberg::Snapshot& built, table::TableDraft& draft);
+
 std::vector<catalog::TableName> inputs_named_by(const iceberg::Snapshot& built);
 
 /// Null if `built` names none, or it has expired.

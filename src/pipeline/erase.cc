@@ -50,16 +50,11 @@ std::vector<govern::ExportedErasure> read_exported(io::Storage& storage, const s
   return by_id | std::views::values | std::views::as_rvalue | std::ranges::to<std::vector>();
 }
 
-}  // namespace
-
-int64_t count_erasures(const observe::RunContext& run) { return govern::ErasureLog(run.project, run.lake).count(); }
-
-void finish_erasures(const observe::RunContext& run, std::optional<int64_t> again_after) {
-  if (run.is_rehearsal) return;
-  const govern::ErasureLog log(run.project, run.lake);
-  const std::set<std::string> unfinished = again_after ? std::set<std::string>() : log.unfinished();
-  const int64_t seen = again_after.value_or(log.count());
-  if (unfinished.empty() && log.count() <= seen) return;
+/// Applies the unfinished erasures, or else those after the first `after`.
+void apply_recorded(const observe::RunContext& run, const govern::ErasureLog& log, std::optional<int64_t> after) {
+  const std::set<std::string> unfinished = after ? std::set<std::string>() : log.unfinished();
+  const int64_t seen = after.value_or(log.count());
+  if (run.is_rehearsal || (unfinished.empty() && log.count() <= seen)) return;
   const govern::TokenKey key = govern::key_of_lake(run.project, run.lake, govern::NewKey::kForget);
   std::map<std::string, std::vector<govern::Erasure>> by_table;
   for (govern::Erasure& erasure : log.read()) {
@@ -71,12 +66,40 @@ void finish_erasures(const observe::RunContext& run, std::optional<int64_t> agai
     apply_erasures(run, erasures, key, receipt);
     if (problem || receipt.problems.empty()) continue;
     const Error& first = receipt.problems.front();
-    // Not the kind that it had: the project may be sound, and the command is.
+    // Of one kind whatever went wrong, so that the exit status is 1.
     problem.emplace(ErrorKind::kIo,
                     std::format("the erasure {} from {} is unfinished: {}", erasures.back().id, table, first.what()),
                     first.hint());
   }
   if (problem) throw Error(*problem);
+}
+
+}  // namespace
+
+void finish_erasures(const observe::RunContext& run) {
+  apply_recorded(run, govern::ErasureLog(run.project, run.lake), std::nullopt);
+}
+
+ErasureWatch::ErasureWatch(const observe::RunContext& run, observe::RunReport& report) : run_(run), report_(report) {
+  guard([&] {
+    const govern::ErasureLog log(run.project, run.lake);
+    known_ = log.count();
+    apply_recorded(run, log, std::nullopt);
+  });
+}
+
+void ErasureWatch::catch_up() {
+  if (known_) guard([&] { apply_recorded(run_, govern::ErasureLog(run_.project, run_.lake), known_); });
+}
+
+void ErasureWatch::guard(const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const std::exception&) {
+    known_.reset();
+    run_.observer.step_finished(report_.steps.emplace_back(observe::StepReport{
+        .table = govern::erasures_name().full(), .status = observe::StepStatus::kFailed, .error = current_error()}));
+  }
 }
 
 void export_erasures(const observe::RunContext& run, const std::string& folder) {

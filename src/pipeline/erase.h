@@ -1,5 +1,8 @@
 #pragma once
 
+#include <cstdint>
+#include <functional>
+#include <optional>
 #include <string>
 
 #include "observe/run_context.h"
@@ -10,6 +13,23 @@ namespace tarn::pipeline {
 /// Applies every recorded erasure that the lake has not finished. Throws if one stays unfinished, after doing all of it
 /// that can be done. It does nothing in a rehearsal.
 void finish_erasures(const observe::RunContext& run);
+
+/// The erasures' part in a run. What goes wrong becomes a failed step of the report, and the run goes on.
+class ErasureWatch {
+ public:
+  /// Finishes the unfinished ones. The arguments must outlive it.
+  ErasureWatch(const observe::RunContext& run, observe::RunReport& report);
+
+  /// Applies again those that were recorded since: no fence stops a table's first commit, or a row of `ops`.
+  void catch_up();
+
+ private:
+  void guard(const std::function<void()>& work);
+
+  const observe::RunContext& run_;
+  observe::RunReport& report_;
+  std::optional<int64_t> known_;
+};
 
 /// Writes a file for each erasure into `folder`, which is a location. They hold keyed hashes, and no values.
 void export_erasures(const observe::RunContext& run, const std::string& folder);

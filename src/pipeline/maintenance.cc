@@ -15,6 +15,8 @@
 #include "pipeline/run_record.h"
 #include "pipeline/snapshot_policy.h"
 #include "project/table_names.h"
+#include "pipeline/erase.h"
+#include "govern/erasure_log.h"
 
 namespace tarn::pipeline {
 namespace {
@@ -153,12 +155,19 @@ MaintenanceReport run_maintenance(const project::Project& project, const table::
   MaintenanceReport report{.run = {.run_id = run.run_id, .started_micros = started, .command = "maintain"}};
   std::ranges::stable_partition(maintenance.targets, [](const auto& target) { return !follows_silver(target.table); });
 
+  observe::RunReport erasing;  // its step goes after the tables' own
+  if (!maintenance.is_dry_run) const ErasureWatch finishing(run, erasing);
+
   Maintainer maintainer(run, maintenance);
   std::vector<Step> steps;
   for (const MaintenanceTarget& target : maintenance.targets) {
     steps.push_back({.table = target.table});
     report.run.steps.push_back(maintainer.maintain_table(target, report.tables.emplace_back(target.table)));
     observer.step_finished(report.run.steps.back());
+  }
+  for (const observe::StepReport& step : erasing.steps) {
+    report.run.steps.push_back(step);
+    report.tables.emplace_back(govern::erasures_name());
   }
   report.run.finished_micros = lake.clock.now_micros();
   if (maintenance.is_dry_run) return report;

@@ -17,6 +17,7 @@
 #include "pipeline/run_record.h"
 #include "pipeline/view_step.h"
 #include "quality/checks.h"
+#include "pipeline/erase.h"
 
 namespace tarn::pipeline {
 namespace {
@@ -163,6 +164,7 @@ observe::RunReport run_pipeline(const project::Project& project, const table::La
                                 .is_rehearsal = scope.is_plan,
                                 .allows_breaking_changes = scope.allows_breaking_changes};
   observe::RunReport report{.run_id = run.run_id, .started_micros = started};
+  ErasureWatch erasures(run, report);
   if (scope.repair) {
     begin_repair(run, *scope.repair, steps);
     report.command = scope.repair->audit.action;
@@ -177,6 +179,7 @@ observe::RunReport run_pipeline(const project::Project& project, const table::La
     observer.step_finished(report.steps.back());
   }
   record_run(run, steps, http, report, scope.repair ? &*scope.repair : nullptr);
+  erasures.catch_up();
   keep_up(run, scope.repair ? std::span<const Step>() : steps,
           report);  // a repair changes no more than it was asked to
   return report;

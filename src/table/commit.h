@@ -20,6 +20,7 @@ using Gate = std::function<bool(std::span<const catalog::Table> staged)>;
 ///
 /// When the catalog refuses, it reloads and stages again, unless a conflict check fails:
 ///   - the table was created, dropped or replaced meanwhile;
+///   - an erasure has fenced it off (erasure_fence.h);
 ///   - its progress moved, and the draft sets progress;
 ///   - its rows or its format version changed, and the draft depends on the rows, as one with deletes does. A
 ///     compaction counts only if it took a file that the draft removes or deletes from;

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "table/rewrites.h"
+#include "table/erasure_fence.h"
 
 namespace tarn::table {
 namespace {
@@ -102,6 +103,7 @@ std::optional<std::string_view> find_conflict(const TableDraft& draft, const std
   if (!current) return "dropped the table";
   const ConflictChecks checks{draft, *draft.base()->metadata, *current->metadata};
   if (checks.replaced()) return "replaced the table";
+  if (has_erasure_between(checks.base, checks.now)) return "erased a subject from it";
   if (checks.progress_moved()) return "moved its progress";
   if (checks.rows_changed()) return "changed its rows";
   if (checks.upgraded()) return "upgraded its format";
