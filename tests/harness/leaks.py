@@ -14,8 +14,10 @@ import pyarrow.parquet as pq
 
 from harness.project import Project
 
+Value = str | int | bytes
 
-def find_leaks(project: Project, values: Iterable[str | int], output: str = "") -> dict[str | int, set[str]]:
+
+def find_leaks(project: Project, values: Iterable[Value], output: str = "") -> dict[Value, set[str]]:
     """Each value that is found, with where: among a file's bytes, in what it decodes to, or in `output`."""
     files = [file for folder in ("lake", ".tarn") for file in (project.root / folder).rglob("*") if file.is_file()]
     places = {"output": output.encode()}
@@ -30,8 +32,10 @@ def find_leaks(project: Project, values: Iterable[str | int], output: str = "") 
     return {value: where for value, where in found.items() if where}
 
 
-def _forms(value: str | int) -> list[bytes]:
+def _forms(value: Value) -> list[bytes]:
     """Text is also looked for by its start, which is all that a truncated bound keeps."""
+    if isinstance(value, bytes):
+        return [value]
     text = str(value).encode()[:12]
     forms = [text, text.lower(), text.hex().encode(), text.hex().upper().encode()]
     forms += [base64.b64encode(text[skipped:][:9]) for skipped in range(3)]
