@@ -83,7 +83,12 @@ int rebuild_command(const GlobalOptions& global, const RebuildOptions& options) 
     throw Error(ErrorKind::kUsage, std::format("`{}` is a view, which has no rows to rebuild", table.full()),
                 "name a table that it reads, or a model that reads it");
   }
+  const auto check = [&](const observe::RunContext& run) {
+    const auto bronze = hours ? run.lake.catalog.load(project::bronze_table(table.name)) : std::nullopt;
+    if (bronze) hours->check_none_dropped(*bronze->metadata);
+  };
   pipeline::Repair repair{.audit = {.action = "rebuild", .table = table.full()},
+                          .check = check,
                           .bodies = {{table, pipeline::rebuilding(table, hours)}}};
   if (options.from) repair.audit.details["from"] = *options.from;
   if (options.to) repair.audit.details["to"] = *options.to;

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "decode/classification.h"
+#include "decode/dropped_events.h"
 #include "decode/layer_schema.h"
 #include "govern/stored_pii.h"
 #include "ingest/decode_rounds.h"
@@ -124,10 +125,13 @@ const std::vector<IngestResult>& Intake::decode(size_t tasks, int64_t work, cons
 
 bool Intake::draft_bronze(bool is_as_declared) {
   const table::TableDefinition definition = bronze_definition(contract_);
-  if (base_) rewrite_ = std::make_unique<BronzeRewrite>(run_, *base_->metadata, definition.columns, config_);
+  if (base_) {
+    const iceberg::TableMetadata& stored = *base_->metadata;
+    rewrite_ = std::make_unique<BronzeRewrite>(run_, stored, stored.head(), definition.columns, config_);
+  }
   if (rewrite_ && !rewrite_->is_needed()) rewrite_.reset();
 
-  if (const auto loss = rewrite_ ? rewrite_->find_loss(lossless_) : std::nullopt) {
+  if (const auto loss = rewrite_ ? find_loss(definition.columns) : std::nullopt) {
     auto unwidenable = std::move(contract_.unwidenable);
     if (is_as_declared || !unwidenable.insert(loss->path).second) {
       throw Error(ErrorKind::kProject,
@@ -142,6 +146,22 @@ bool Intake::draft_bronze(bool is_as_declared) {
   report_.notes = decode::update_definition(*bronze_, definition, config_.columns,
                                             rewrite_ ? decode::Rows::kRewritten : decode::Rows::kKept);
   return true;
+}
+
+std::optional<decode::LossyChange> Intake::find_loss(std::span<const iceberg::Field> wanted) {
+  if (auto loss = rewrite_->find_loss(lossless_)) return loss;
+  const iceberg::TableMetadata& bronze = *base_->metadata;
+  const auto dropped = decode::DroppedEvents::of(bronze);
+  if (dropped.has_checkpoint_in_bronze()) {
+    return BronzeRewrite(run_, bronze, &dropped.checkpoint_in(&bronze), wanted, config_)
+        .find_loss(lossless_checkpoint_);
+  }
+  if (!dropped.has_checkpoint_in_silver()) return std::nullopt;
+  const auto silver = run_.lake.catalog.load(project::silver_table(config_.name));
+  const iceberg::TableMetadata* metadata = silver ? silver->metadata.get() : nullptr;
+  const iceberg::Snapshot& checkpoint = dropped.checkpoint_in(metadata);
+  const iceberg::TableMetadata stored = decode::with_checkpoint_columns(*metadata, checkpoint);
+  return BronzeRewrite(run_, stored, &checkpoint, wanted, config_).find_loss(lossless_checkpoint_);
 }
 
 IngestResult Intake::tracked(IngestResult result) {
@@ -174,6 +194,12 @@ void Intake::rewrite_bronze() {
   run_.observer.phase_started(report_.table, "rewriting", table::progress_count(progress_, decode::kEventsProgress));
   bronze_->remove_all_files();
   const int64_t rows = move_files(rewrite_->write(bronze_->metadata(), *written_), *bronze_);
+  const iceberg::TableMetadata& stored = *base_->metadata;
+  if (const auto dropped = decode::DroppedEvents::of(stored); dropped.has_checkpoint_in_bronze()) {
+    const iceberg::TableMetadata target = bronze_->without_layout();
+    const BronzeRewrite checkpoint(run_, stored, &dropped.checkpoint_in(&stored), target.schema().fields, config_);
+    bronze_->set_checkpoint(checkpoint.write(target, *written_), dropped.checkpoint_progress());
+  }
   advance(progress_, decode::kGenerationProgress, 1);
   report_.notes.push_back(std::format("{} rewritten under the new columns", format_count(rows, "earlier row")));
 }

@@ -48,6 +48,8 @@ class Intake {
   void load_key();
   /// Drafts bronze under the contract. False if that would change a stored value, and the contract has started over.
   bool draft_bronze(bool is_as_declared);
+  /// In bronze, and in the checkpoint of what retention has dropped from it.
+  std::optional<decode::LossyChange> find_loss(std::span<const iceberg::Field> wanted);
   IngestResult tracked(IngestResult result);
   void rewrite_bronze();
   void add_results();
@@ -63,6 +65,7 @@ class Intake {
   std::optional<govern::Subjects> erased_;
   observe::StepReport report_;
   LosslessChanges lossless_;
+  LosslessChanges lossless_checkpoint_;
 
   // Of the latest round.
   decode::Contract contract_;

@@ -85,6 +85,11 @@ SliceSurvey survey_slice(const FileSet& changes, const FileSlice& slice) {
 
 }  // namespace
 
+const Truncate* truncate_after(std::span<const Truncate> truncates, std::string_view position) {
+  const auto found = std::ranges::upper_bound(truncates, position, std::less<>(), &Truncate::position);
+  return found == truncates.end() ? nullptr : &*found;
+}
+
 ChangeSurvey survey_changes(Executor& executor, const FileSet& changes) {
   ChangeSurvey survey;
   const auto of_slice = [&](const FileSlice& slice) { return survey_slice(changes, slice); };

@@ -2,7 +2,9 @@
 
 #include <cstdint>
 #include <set>
+#include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/executor.h"
@@ -14,6 +16,9 @@ struct Truncate {
   std::string position;
   int64_t time = 0;
 };
+
+/// The first one beyond a position, or null. `truncates` are in the order of theirs.
+const Truncate* truncate_after(std::span<const Truncate> truncates, std::string_view position);
 
 /// What a replay must know of some files of bronze before it reads their rows.
 struct ChangeSurvey {

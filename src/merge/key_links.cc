@@ -6,6 +6,7 @@
 #include <set>
 #include <utility>
 
+#include "merge/event_checkpoint.h"
 #include "merge/key_range.h"
 #include "project/added_columns.h"
 
@@ -21,7 +22,7 @@ FileSet files_beside(io::Storage& storage, const FileSet& changes, const iceberg
   const iceberg::TableMetadata& bronze = changes.metadata();
   std::set<std::string_view> paths;
   for (size_t i = 0; i < changes.file_count(); ++i) paths.insert(changes.file(i).path);
-  iceberg::ScanPlan plan = iceberg::plan_scan(storage, bronze, {.snapshot = bronze.head(), .filter = range});
+  iceberg::ScanPlan plan = plan_all_events(storage, bronze, range);
   std::erase_if(plan.files, [&](const iceberg::ScanFile& file) { return paths.contains(file.data.file.path); });
   return {storage, bronze, std::move(plan)};
 }
@@ -79,6 +80,7 @@ void KeyLinks::link_bucket(const Exchange& halves, size_t bucket, std::string_vi
 }
 
 void KeyLinks::link(std::span<const Entry> halves) {
+  positions_.emplace(halves[0].position);
   size_t number = groups_.size();
   groups_.push_back({.number = number, .has_merged_link = !std::ranges::all_of(halves, &Entry::is_new)});
   for (const Entry& half : halves) {

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -37,6 +38,7 @@ class KeyLinks {
 
   int64_t key_count() const { return std::ssize(numbers_); }
   bool has_merged_link() const;
+  bool has_link_at(std::string_view position) const { return positions_.contains(position); }
   /// Null for a key without links.
   const Group* group_of(std::string_view key) const;
 
@@ -47,6 +49,7 @@ class KeyLinks {
 
   std::map<std::string, size_t, std::less<>> numbers_;  // of each key's group; a Key's bytes are here
   std::vector<Group> groups_;                           // one that has joined another is empty
+  std::set<std::string, std::less<>> positions_;
 };
 
 }  // namespace tarn::merge

@@ -9,11 +9,6 @@
 namespace tarn::merge {
 namespace {
 
-const Truncate* truncate_after(std::span<const Truncate> truncates, std::string_view position) {
-  const auto found = std::ranges::upper_bound(truncates, position, std::less<>(), &Truncate::position);
-  return found == truncates.end() ? nullptr : &*found;
-}
-
 void fill_unchanged_cells(Entry& change, const Entry& row) {
   for (size_t i = 0; i < change.cells.size(); ++i) {
     CellRef& cell = change.cells[i];

@@ -5,11 +5,13 @@
 #include <optional>
 #include <utility>
 
-#include "decode/change_sink.h"
+#include "base/calendar.h"
+#include "decode/dropped_events.h"
 #include "decode/layer_schema.h"
 #include "merge/key_links.h"
 #include "merge/key_merge.h"
 #include "merge/replay.h"
+#include "merge/row_checkpoint.h"
 #include "merge/row_copy.h"
 #include "merge/row_search.h"
 #include "merge/silver_definition.h"
@@ -19,15 +21,6 @@
 
 namespace tarn::merge {
 namespace {
-
-/// Without a key there is nothing for a delete or a truncate to find, so silver has every event that brings a row.
-RowMarks events_with_rows(const observe::RunContext& run, const FileSet& changes) {
-  return find_rows(run.executor, changes, std::array{std::string(project::kOpColumn)}, [](auto cells, int64_t row) {
-    const std::string_view operation = cells[0].bytes(row);
-    return !operation.starts_with(static_cast<char>(decode::Operation::kDelete)) &&
-           !operation.starts_with(static_cast<char>(decode::Operation::kTruncate));
-  });
-}
 
 /// One attempt at the step, on the tables as they are when it starts.
 class MergeAttempt {
@@ -44,6 +37,7 @@ class MergeAttempt {
 
   observe::StepReport run(const table::Gate& gate) {
     if (!loaded_.bronze) return report_;
+    dropped_ = decode::DroppedEvents::of(bronze());
     check_key();
     Backlog backlog = plan_backlog(run_.lake.storage, bronze(), watermark_, rebuild_);
     const bool starts_anew = !backlog.why_anew.empty();
@@ -57,6 +51,7 @@ class MergeAttempt {
     drafts_.emplace(run_, config_, loaded_, watermark_, survey_.unchanged_columns, has_changes, starts_anew);
     report_.notes = drafts_->notes();
     if (starts_anew) report_.notes.push_back(std::format("built again, as {}", backlog.why_anew));
+    if (config_.history && (starts_anew || drafts_->builds_history())) note_reach_of_history();
     if (rebuild_) drafts_->silver().annotate(std::string(kRebuiltKey), "true");
     if (has_changes || drafts_->builds_history()) merge(changes, backlog.is_everything);
     if (has_changes) watermark_ = watermark_.advanced_to(bronze());
@@ -79,15 +74,23 @@ class MergeAttempt {
 
   void check_key() const {
     const std::string key = key_signature(config_);
-    if (watermark_.is_at_start() || watermark_.key == key ||
-        renamed_signature(watermark_.key, config_.columns) == key) {
-      return;
-    }
+    if (watermark_.is_at_start() && dropped_.count == 0) return;
+    const std::string& built_with = watermark_.is_at_start() ? dropped_.key : watermark_.key;
+    if (built_with == key || renamed_signature(built_with, config_.columns) == key) return;
     const auto describe = [](const std::string& names) { return names.empty() ? "no key" : "the key (" + names + ")"; };
     throw Error(
         ErrorKind::kProject,
-        std::format("it was built with {}, and {} now gives {}", describe(watermark_.key), config_.file, describe(key)),
+        std::format("it was built with {}, and {} now gives {}", describe(built_with), config_.file, describe(key)),
         "change it back, or give the table a new `name`, which is then built from the source's files");
+  }
+
+  void note_reach_of_history() {
+    if (dropped_.history_from_micros == 0) return;
+    report_.notes.push_back(
+        std::format("{} lacks versions from before {}Z: no history was kept when retention dropped those events, so "
+                    "little more than "
+                    "each key's last one is left",
+                    loaded_.history_name.full(), format_timestamp(dropped_.history_from_micros)));
   }
 
   /// False while the table waits for the first values of columns that it cannot be made without.
@@ -208,9 +211,12 @@ class MergeAttempt {
     } else if (redoes_hours()) {
       remove_hours(*rebuild_->hours);
     }
-    const RowMarks rows = events_with_rows(run_, changes);
+    if (dropped_.count > 0 && (is_everything || watermark_.is_at_start())) {
+      report_.rows_written = restore_dropped_rows(run_, config_, dropped_, drafts_->silver(), written_);
+    }
+    const RowMarks rows = events_with_rows(run_.executor, changes);
     copy_rows(run_, {{changes, rows}}, drafts_->silver(), written_);
-    report_.rows_written = rows.count();
+    report_.rows_written += rows.count();
   }
 
   void remove_hours(HourRange hours) {
@@ -240,6 +246,7 @@ class MergeAttempt {
   std::optional<Rebuild> rebuild_;
   LoadedTables loaded_;
   Watermark watermark_;
+  decode::DroppedEvents dropped_;
   ChangeSurvey survey_;  // of the backlog, where it may need a replay
   KeyLinks links_;
   std::optional<SilverDrafts> drafts_;

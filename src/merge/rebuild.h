@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "iceberg/filter.h"
+#include "iceberg/table_metadata.h"
 
 namespace tarn::merge {
 
@@ -20,6 +21,8 @@ struct HourRange {
   bool contains(int64_t hour) const { return first <= hour && hour <= last; }
   /// For the rows of a table that has `_ingest_hour`.
   iceberg::Filter filter_for(const iceberg::Schema& schema) const;
+  /// Throws kUsage if retention may have dropped events of these hours.
+  void check_none_dropped(const iceberg::TableMetadata& bronze) const;
 };
 
 /// Has a merge take again what it has taken before, whatever silver now holds.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "merge/event_checkpoint.h"
 #include "merge/key_range.h"
 #include "merge/open_transaction.h"
 #include "project/added_columns.h"
@@ -93,8 +94,7 @@ void Replay::replay_new_changes() {
 void Replay::replay_bronze(ReplayPass* earlier) {
   io::Storage& storage = run_.lake.storage;
   const iceberg::TableMetadata& metadata = input_.changes.metadata();
-  const FileSet& bronze =
-      bronze_.emplace(storage, metadata, iceberg::plan_scan(storage, metadata, {.snapshot = metadata.head()}));
+  const FileSet& bronze = bronze_.emplace(storage, metadata, plan_all_events(storage, metadata));
   ChangeSurvey survey = carries_ || !floor().empty() ? survey_changes(run_.executor, bronze) : ChangeSurvey();
   if (carries_) bronze_links_ = KeyLinks(run_, bronze, input_.config, input_.silver, input_.merged.last_snapshot);
   ReplayPass& pass = passes_.emplace_back(

@@ -5,9 +5,9 @@
 #include <map>
 #include <set>
 #include <string>
-#include <tuple>
 #include <utility>
 
+#include "merge/entry_bucket.h"
 #include "merge/key_timeline.h"
 #include "merge/open_transaction.h"
 
@@ -28,7 +28,7 @@ class ReplayPass::Task {
 
   /// Leaves the keys that have links to decide_linked_bucket().
   void decide_bucket(size_t bucket) {
-    for_each_key(pass_.entries_, bucket, [&](KeyEntries entries) {
+    bucket_.for_each_key(pass_.entries_, bucket, [&](KeyEntries entries) {
       const KeyLinks::Group* group = pass_.links_.group_of(entries[0].second->key);
       if (group == nullptr) return decide_key(entries);
       std::string packed;
@@ -39,8 +39,9 @@ class ReplayPass::Task {
 
   void decide_linked_bucket(size_t bucket) {
     std::map<const KeyLinks::Group*, std::vector<KeyEntries>> groups;
-    for_each_key(pass_.linked_entries_, bucket,
-                 [&](KeyEntries entries) { groups[pass_.links_.group_of(entries[0].second->key)].push_back(entries); });
+    bucket_.for_each_key(pass_.linked_entries_, bucket, [&](KeyEntries entries) {
+      groups[pass_.links_.group_of(entries[0].second->key)].push_back(entries);
+    });
     for (const auto& [group, keys] : groups) decide_group(*group, keys);
   }
 
@@ -55,37 +56,6 @@ class ReplayPass::Task {
   }
 
  private:
-  using HashAndEntry = std::pair<uint64_t, Entry*>;
-  using KeyEntries = std::span<const HashAndEntry>;
-
-  /// The entries are good until the next bucket is read.
-  template <typename Visit>
-  void for_each_key(Exchange& exchange, size_t bucket, const Visit& visit) {
-    packed_.clear();
-    exchange.drain(bucket, [&](std::string_view entries) { packed_ += entries; });
-    entries_.clear();
-    for (std::span<char> rest = packed_; !rest.empty();) entries_.push_back(Entry::unpack_from(rest));
-    sort_entries();
-    for (size_t begin = 0, end = 0; begin < order_.size(); begin = end) {
-      const auto [hash, first] = order_[begin];
-      while (end < order_.size() && order_[end].first == hash && order_[end].second->key == first->key) ++end;
-      visit(std::span(order_).subspan(begin, end - begin));
-    }
-  }
-
-  /// By key, then by position. At one position, what is stored comes first, and changes in their order of arrival.
-  void sort_entries() {
-    order_.clear();
-    for (Entry& entry : entries_) order_.emplace_back(entry.hash, &entry);
-    std::ranges::sort(order_, [](const HashAndEntry& left, const HashAndEntry& right) {
-      if (left.first != right.first) return left.first < right.first;
-      const auto place = [](const Entry& entry) {
-        return std::tuple(entry.key, entry.position, entry.is_change(), entry.ordinal);
-      };
-      return place(*left.second) < place(*right.second);
-    });
-  }
-
   bool goes_on() const { return pass_.start_ == ReplayStart::kStoredRow; }
 
   /// Sorts out a key's entries, and says whether this pass is to decide it.
@@ -209,10 +179,7 @@ class ReplayPass::Task {
   PatchedRows::Writer closed_versions_;
   KeyCounts counts_;
 
-  // Of one bucket.
-  std::string packed_;
-  std::vector<Entry> entries_;
-  std::vector<HashAndEntry> order_;
+  EntryBucket bucket_;
 
   // Of one key.
   std::vector<Entry*> stored_;  // its row or its tombstone; both after a rollback of silver alone

@@ -2,7 +2,12 @@
 
 #include <arrow/record_batch.h>
 
+#include <array>
+#include <string_view>
 #include <vector>
+
+#include "decode/change_sink.h"
+#include "project/added_columns.h"
 
 namespace tarn::merge {
 
@@ -26,6 +31,14 @@ RowMarks find_rows(Executor& executor, const FileSet& files, std::span<const std
     files.for_each_row_group(slice, [&](table::FileReader& file, size_t group) { file.read(group, projection, mark); });
   });
   return marks;
+}
+
+RowMarks events_with_rows(Executor& executor, const FileSet& changes) {
+  return find_rows(executor, changes, std::array{std::string(project::kOpColumn)}, [](auto cells, int64_t row) {
+    const std::string_view operation = cells[0].bytes(row);
+    return !operation.starts_with(static_cast<char>(decode::Operation::kDelete)) &&
+           !operation.starts_with(static_cast<char>(decode::Operation::kTruncate));
+  });
 }
 
 }  // namespace tarn::merge

@@ -3,22 +3,19 @@
 #include <format>
 
 #include "base/error.h"
+#include "decode/dropped_events.h"
 #include "decode/layer_schema.h"
 #include "decode/merge_progress.h"
+#include "merge/event_checkpoint.h"
 
 namespace tarn::merge {
 namespace {
-
-std::string text_in(const table::Progress& progress, std::string_view key) {
-  const auto found = progress.find(key);
-  return found == progress.end() ? "" : found->second;
-}
 
 using decode::kRetractionsProgress;
 using decode::retraction_key;
 
 Backlog start_anew(io::Storage& storage, const iceberg::TableMetadata& bronze, std::string_view why) {
-  return {.plan = iceberg::plan_scan(storage, bronze, {.snapshot = bronze.head()}), .why_anew = why};
+  return {.plan = plan_all_events(storage, bronze), .why_anew = why};
 }
 
 /// Bronze's files of these hours, and those of `backlog`, in their order of arrival.
@@ -47,31 +44,33 @@ Backlog plan_unmerged(io::Storage& storage, const iceberg::TableMetadata& bronze
   if (!merged.is_at_start() && head.generation != merged.generation)
     return start_anew(storage, bronze, "bronze was rewritten");
   if (head.has_same_events(merged)) return {};
+  if (merged.sequence_number < decode::DroppedEvents::of(bronze).sequence_number) {
+    return start_anew(storage, bronze, "it lacked events that retention has moved to the checkpoint");
+  }
 
-  iceberg::ScanRequest request{.snapshot = bronze.head(), .after_sequence_number = merged.sequence_number};
-  iceberg::ScanPlan plan = iceberg::plan_scan(storage, bronze, request);
+  iceberg::ScanPlan plan =
+      iceberg::plan_scan(storage, bronze, {.snapshot = bronze.head(), .after_sequence_number = merged.sequence_number});
   int64_t rows = 0;
   for (const iceberg::ScanFile& file : plan.files) rows += file.data.file.record_count;
   if (merged.events == 0 || rows == head.events - merged.events) return {std::move(plan)};
   // Merged and new rows share files, so a sequence number no longer tells whether a retracted row was merged.
   if (has_retractions) return start_anew(storage, bronze, kRetracted);
-  request.after_sequence_number.reset();
-  return {iceberg::plan_scan(storage, bronze, request), true};
+  return {plan_all_events(storage, bronze), true};
 }
 
 }  // namespace
 
 Watermark Watermark::from(const table::Progress& progress) {
-  return {.bronze_uuid = text_in(progress, "bronze-uuid"),
+  return {.bronze_uuid = table::progress_text(progress, "bronze-uuid"),
           .sequence_number = table::progress_count(progress, decode::kMergedSequenceProgress),
           .events = table::progress_count(progress, decode::kMergedEventsProgress),
           .reads = table::progress_count(progress, decode::kMergedReadsProgress),
-          .last_run = text_in(progress, "bronze-last-run"),
+          .last_run = table::progress_text(progress, "bronze-last-run"),
           .generation = table::progress_count(progress, "bronze-generation"),
           .retractions = table::progress_count(progress, decode::kMergedRetractionsProgress),
-          .key = text_in(progress, "key"),
-          .floor = text_in(progress, decode::kFloorProgress),
-          .last_snapshot = text_in(progress, "last-snapshot")};
+          .key = table::progress_text(progress, "key"),
+          .floor = table::progress_text(progress, decode::kFloorProgress),
+          .last_snapshot = table::progress_text(progress, "last-snapshot")};
 }
 
 table::Progress Watermark::to_progress() const {
@@ -97,7 +96,7 @@ Watermark Watermark::advanced_to(const iceberg::TableMetadata& bronze, const ice
   next.sequence_number = snapshot != nullptr ? snapshot->sequence_number : 0;
   next.events = table::progress_count(ingested, decode::kEventsProgress);
   next.reads = table::progress_count(ingested, decode::kReadsProgress);
-  next.last_run = text_in(ingested, decode::kLastRunProgress);
+  next.last_run = table::progress_text(ingested, decode::kLastRunProgress);
   next.generation = table::progress_count(ingested, decode::kGenerationProgress);
   next.retractions = table::progress_count(ingested, kRetractionsProgress);
   return next;
@@ -119,6 +118,7 @@ bool Watermark::may_have_retracted_events(const iceberg::TableMetadata& bronze) 
 Backlog plan_backlog(io::Storage& storage, const iceberg::TableMetadata& bronze, const Watermark& merged,
                      const std::optional<Rebuild>& rebuild) {
   if (rebuild && !rebuild->hours) return start_anew(storage, bronze, "you asked");
+  if (rebuild) rebuild->hours->check_none_dropped(bronze);
   Backlog backlog = plan_unmerged(storage, bronze, merged);
   if (rebuild && !backlog.is_everything && backlog.why_anew.empty()) {
     backlog.plan = with_hours(storage, bronze, merged, *rebuild->hours, std::move(backlog.plan));

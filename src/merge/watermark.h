@@ -52,7 +52,7 @@ struct Backlog {
 };
 
 /// The files of bronze that are yet to be merged, and those that a rebuild takes again. Throws kInvalidData if bronze
-/// has lost events that were merged, unless all is rebuilt.
+/// has lost events that were merged, unless all is rebuilt, or the checkpoint of those that it has dropped.
 Backlog plan_backlog(io::Storage& storage, const iceberg::TableMetadata& bronze, const Watermark& merged,
                      const std::optional<Rebuild>& rebuild = {});
 

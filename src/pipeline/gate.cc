@@ -83,7 +83,7 @@ observe::StepReport StepGate::guard(const StepBody& body) {
   // A batch whose every row was rejected stages nothing.
   if (!results_) results_ = check_rejects();
   for (observe::CheckResult& check : *results_) check.is_overruled = is_overruled_;
-  report.checks.insert_range(report.checks.begin(), *results_);
+  report.checks.insert(report.checks.begin(), results_->begin(), results_->end());
 
   if (holds() && !is_overruled_) {
     report.status = observe::StepStatus::kHeld;

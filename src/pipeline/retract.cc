@@ -7,9 +7,12 @@
 #include <ranges>
 #include <set>
 
+#include "base/calendar.h"
 #include "base/text.h"
+#include "decode/dropped_events.h"
 #include "decode/layer_schema.h"
 #include "ingest/ledger_table.h"
+#include "merge/change_times.h"
 #include "merge/row_copy.h"
 #include "merge/row_search.h"
 #include "merge/watermark.h"
@@ -125,7 +128,10 @@ struct RetractionPlan {
     const auto stored_quarantine = run.lake.catalog.load(project::quarantine_table(config.name));
     if (stored_bronze) add(bronze.emplace(run, *stored_bronze, retraction));
     if (stored_quarantine) add(quarantine.emplace(run, *stored_quarantine, retraction));
+    if (stored_bronze) dropped = decode::DroppedEvents::of(*stored_bronze->metadata);
+    if (retraction.run_id && is_dropped(*retraction.run_id)) throw beyond_reach("when that run took place", config);
     if (origins.files.empty()) {
+      if (dropped.count > 0 && !retraction.run_id) throw beyond_reach("and none that remain came from there", config);
       throw Error(
           ErrorKind::kUsage, std::format("no row of {} came from there", config.name),
           std::format("to see what it has: tarn sql \"SELECT _run_id, _source, count(*) FROM bronze.{} GROUP BY ALL\"",
@@ -138,12 +144,35 @@ struct RetractionPlan {
     }
     const std::string& file = *origins.files.begin();
     const ingest::LedgerTable files(run, config, table::progress_of(*stored_bronze->metadata));
+    if (dropped.count > 0 && !retraction.run_id) check_file_is_whole(config, file, files.ledger.batches_of(file));
     if (origins.runs.size() > 1 && files.ledger.was_replaced(file)) {
       throw Error(
           ErrorKind::kUsage,
           std::format("{} has had several contents, which these runs ingested: {}", file, list_some(origins.runs)),
           "add --run to say which of them is bad");
     }
+  }
+
+  bool is_dropped(std::string_view run_id) const {
+    const auto start = merge::run_start_of(run_id);
+    return start && *start < dropped.before_micros;
+  }
+
+  /// The checkpoint cannot tell what would have been without some of its events.
+  Error beyond_reach(std::string_view consequence, const project::TableConfig& config) const {
+    return {ErrorKind::kUsage,
+            std::format("retention has dropped the events of bronze.{} from before {}Z, {}", config.name,
+                        format_timestamp(dropped.before_micros), consequence),
+            std::format("dropped events cannot be retracted: send changes that correct them, or use `tarn erase {} "
+                        "--where`. A later run's rows can, with --run",
+                        config.name)};
+  }
+
+  void check_file_is_whole(const project::TableConfig& config, const std::string& file, size_t batches) const {
+    const auto remains = [&](const std::string& run_id) { return !is_dropped(run_id); };
+    if (origins.runs.size() >= batches && std::ranges::all_of(origins.runs, remains)) return;
+    throw beyond_reach(
+        std::format("which may include some of {}; its other rows are of {}", file, list_some(origins.runs)), config);
   }
 
   void add(const RetractedRows& rows) {
@@ -154,6 +183,7 @@ struct RetractionPlan {
   std::optional<RetractedRows> bronze;
   std::optional<RetractedRows> quarantine;
   Origins origins;
+  decode::DroppedEvents dropped;
 };
 
 observe::StepReport attempt_retraction(const observe::RunContext& run, const project::TableConfig& config,

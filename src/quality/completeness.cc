@@ -4,6 +4,7 @@
 #include "base/sql_text.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "decode/dropped_events.h"
 #include "decode/merge_progress.h"
 #include "project/check_sql.h"
 #include "project/table_names.h"
@@ -18,12 +19,26 @@ struct SoughtEvents {
   std::string source;
   Scope rows = Scope::kWhole;
   std::string_view noun = "event";
+  std::string condition = "true";  // on both, for a table without a key
 };
+
+/// All events, of which `source` has those that retention has left. Without a key, the dropped ones are only in silver,
+/// where they must not make up for lost ones.
+SoughtEvents all_events(const std::optional<catalog::Table>& bronze, const std::string& source) {
+  const auto dropped = bronze ? decode::DroppedEvents::of(*bronze->metadata) : decode::DroppedEvents();
+  if (dropped.has_checkpoint_in_silver()) {
+    return {.source = source, .condition = "_run_id >= " + quote_literal(dropped.run_id_limit())};
+  }
+  if (!dropped.has_checkpoint_in_bronze()) return {source};
+  dropped.checkpoint_in(bronze->metadata.get());
+  return {std::format("(FROM {} UNION ALL BY NAME FROM {} AT (VERSION => {}))", source,
+                      project::sql_table(bronze->name), quote_literal(table::kCheckpointBranch))};
+}
 
 SoughtEvents sought_events(const CheckedTable& table, const project::TableConfig& config) {
   const catalog::TableName name = project::bronze_table(config.name);
-  const auto bronze = table.is_staged() ? table.run().lake.catalog.load(name) : std::nullopt;
-  if (!bronze) return {project::sql_table(name)};
+  const auto bronze = table.run().lake.catalog.load(name);
+  if (!bronze || !table.is_staged()) return all_events(bronze, project::sql_table(name));
   const auto merged_by = [&](const iceberg::Snapshot* snapshot) {
     return table::progress_count(table::progress_at(*table.metadata(), snapshot), decode::kMergedSequenceProgress);
   };
@@ -31,7 +46,7 @@ SoughtEvents sought_events(const CheckedTable& table, const project::TableConfig
   const int64_t to = merged_by(table.metadata()->head());
   const auto& snapshots = bronze->metadata->snapshots;
   const auto merged = std::ranges::find(snapshots, to, &iceberg::Snapshot::sequence_number);
-  if (merged == snapshots.end()) return {project::sql_table(name)};
+  if (merged == snapshots.end()) return all_events(bronze, project::sql_table(name));
   const auto id = std::to_underlying(merged->id);
   if (from > 0 && from <= to && (config.merges_by_key() ? from != to || table.keeps_files() : !table.copies_rows())) {
     // As the merge finds them: a compaction makes new files, but keeps their sequence numbers on their side of `from`.
@@ -39,7 +54,7 @@ SoughtEvents sought_events(const CheckedTable& table, const project::TableConfig
                         quote_literal(project::sql_table(name)), id, from),
             Scope::kWritten, "new event"};
   }
-  return {std::format("{} AT (VERSION => {})", project::sql_table(name), id)};
+  return all_events(bronze, std::format("{} AT (VERSION => {})", project::sql_table(name), id));
 }
 
 Finding share_found(const project::Check& check, double found, double events, std::string_view noun) {
@@ -50,7 +65,8 @@ Finding share_found(const project::Check& check, double found, double events, st
 
 Assessment assess_appended(const SoughtEvents& events, const project::Check& check, CheckedTable& table) {
   const auto numbers = table.figures().ask(
-      {{"count(*)", table.rows(events.rows)}, {"count(*) FILTER (_op NOT IN ('d', 't'))", events.source}});
+      {{std::format("count(*) FILTER ({})", events.condition), table.rows(events.rows)},
+       {std::format("count(*) FILTER (_op NOT IN ('d', 't') AND {})", events.condition), events.source}});
   if (!numbers) return std::nullopt;
   return share_found(check, numbers->front().value_or(0), numbers->back().value_or(0), events.noun);
 }

@@ -10,6 +10,7 @@
 
 #include "base/units.h"
 #include "decode/change_sink.h"
+#include "decode/dropped_events.h"
 #include "decode/layer_schema.h"
 #include "project/added_columns.h"
 #include "project/table_names.h"
@@ -105,6 +106,10 @@ std::optional<observe::CheckResult> check_rejected_rows(const observe::RunContex
                               .value = 0,
                               .detail = "no row was rejected"};
   BatchesByRun batches = rejects_after(run.lake.storage, *quarantine->metadata, settled_reads);
+  // After a rollback: a run whose events retention has dropped was merged once, and they can no longer be counted.
+  if (const auto dropped = decode::DroppedEvents::of(*bronze->metadata); dropped.count > 0) {
+    batches.erase(batches.begin(), batches.lower_bound(dropped.run_id_limit()));
+  }
   if (batches.empty()) return result;
 
   count_accepted(run.lake.storage, *bronze->metadata, batches);

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <format>
+#include <set>
 
 #include "base/error.h"
 #include "table/data_writer.h"
@@ -103,6 +104,14 @@ std::optional<std::string> FileLedger::namesake_of(const std::string& name, cons
     if (last_part(known) == last_part(name) && starts_with_ranges(file, entries_of(known))) return known;
   }
   return std::nullopt;
+}
+
+size_t FileLedger::batches_of(const std::string& name) const {
+  std::set<int64_t> batches;
+  for (const LedgerEntry& entry : entries_) {
+    if (entry.name == name && entry.range.size() > 0) batches.insert(entry.batch);
+  }
+  return batches.size();
 }
 
 bool FileLedger::has_taken_all(const std::string& name, const io::FileInfo& file) const {

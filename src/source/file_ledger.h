@@ -39,6 +39,9 @@ class FileLedger {
   /// The name under which a new file's very bytes were ingested from another folder, if they were.
   std::optional<std::string> namesake_of(const std::string& name, const io::InputFile& file) const;
 
+  /// How many commits to bronze took bytes of the file, in any of its contents.
+  size_t batches_of(const std::string& name) const;
+
   /// Whether every byte of the file, in this very version, has been ingested.
   bool has_taken_all(const std::string& name, const io::FileInfo& file) const;
 

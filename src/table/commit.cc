@@ -26,10 +26,6 @@ void pause_before_retry(const Lake& lake, int tries_so_far) {
   lake.clock.sleep(std::chrono::milliseconds(half_ms + lake.ids.random_bits() % half_ms));
 }
 
-iceberg::SnapshotId new_snapshot_id(IdSource& ids) {
-  return iceberg::SnapshotId{std::max<int64_t>(1, static_cast<int64_t>(ids.random_bits() >> 1))};
-}
-
 std::string_view version_of(const std::optional<catalog::Table>& table) {
   return table ? table->metadata_location : std::string_view();
 }
@@ -189,6 +185,9 @@ class Committer {
       const bool keeps_data = after_conflict && part.draft->changes().keeps_data_on_conflict;
       for (const iceberg::DataFile& file : part.draft->changes().files.added) {
         if (!keeps_data || file.content != iceberg::FileContent::kData) discard(file.path);
+      }
+      if (const auto& checkpoint = part.draft->changes().checkpoint) {
+        for (const iceberg::DataFile& file : checkpoint->files) discard(file.path);
       }
     }
   }

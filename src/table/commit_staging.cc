@@ -1,5 +1,6 @@
 #include "table/commit_staging.h"
 
+#include <algorithm>
 #include <format>
 #include <memory>
 #include <utility>
@@ -46,6 +47,17 @@ class Stager {
     apply({iceberg::AddSnapshot{std::move(made.snapshot)}, iceberg::SetSnapshotRef{changes_.branch, branch}});
   }
 
+  /// It has no parent, so that the earlier checkpoint expires like any other snapshot.
+  void add_checkpoint(const Checkpoint& checkpoint, std::vector<std::string>& written) {
+    iceberg::FileChanges files{.added = checkpoint.files};
+    record_progress(checkpoint.progress, files.summary);
+    const iceberg::SnapshotId id = new_snapshot_id(lake_.ids);
+    auto made = iceberg::write_snapshot(lake_.storage, lake_.ids, metadata(), nullptr, id, now_ms_, files);
+    written.append_range(made.metadata_files);
+    apply({iceberg::AddSnapshot{std::move(made.snapshot)},
+           iceberg::SetSnapshotRef{std::string(kCheckpointBranch), {.snapshot_id = id}}});
+  }
+
   /// Also mends the copy after another engine's rollback.
   void mirror_main_progress() { apply(mirror_progress(progress_of(metadata()), metadata().properties)); }
 
@@ -68,12 +80,17 @@ class Stager {
 
 }  // namespace
 
+iceberg::SnapshotId new_snapshot_id(IdSource& ids) {
+  return iceberg::SnapshotId{std::max<int64_t>(1, static_cast<int64_t>(ids.random_bits() >> 1))};
+}
+
 StagedTable stage_draft(const Lake& lake, const TableDraft& draft, const std::optional<catalog::Table>& current,
                         iceberg::SnapshotId snapshot_id, std::vector<std::string>& written) {
   return with_context(draft.name().full(), [&] {
     Stager stager(lake, draft, current);
     if (!draft.changes().expired.empty()) stager.mirror_main_progress();  // while the snapshot that has it remains
     stager.apply(draft.changes().definition);
+    if (const auto& checkpoint = draft.changes().checkpoint) stager.add_checkpoint(*checkpoint, written);
     if (draft.makes_snapshot()) stager.add_snapshot(snapshot_id, written);
     if (draft.changes().restores_schema)
       stager.apply({iceberg::SetCurrentSchema{current->metadata->current_schema_id}});

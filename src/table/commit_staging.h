@@ -18,4 +18,6 @@ struct StagedTable {
 StagedTable stage_draft(const Lake& lake, const TableDraft& draft, const std::optional<catalog::Table>& current,
                         iceberg::SnapshotId snapshot_id, std::vector<std::string>& written);
 
+iceberg::SnapshotId new_snapshot_id(IdSource& ids);
+
 }  // namespace tarn::table

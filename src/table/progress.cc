@@ -45,6 +45,11 @@ Progress progress_at(const iceberg::TableMetadata& metadata, const iceberg::Snap
   return progress_in(metadata.properties);
 }
 
+std::string progress_text(const Progress& progress, std::string_view key) {
+  const auto found = progress.find(key);
+  return found == progress.end() ? "" : found->second;
+}
+
 int64_t progress_count(const Progress& progress, std::string_view key) {
   const auto found = progress.find(key);
   if (found == progress.end()) return 0;

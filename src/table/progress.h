@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -22,6 +23,9 @@ Progress progress_of(const iceberg::TableMetadata& metadata);
 
 /// Likewise, as of any snapshot. Null has none.
 Progress progress_at(const iceberg::TableMetadata& metadata, const iceberg::Snapshot* snapshot);
+
+/// Empty if it is absent.
+std::string progress_text(const Progress& progress, std::string_view key);
 
 /// A whole number in `progress`, or 0 if it is absent. Throws kInvalidData for any other text.
 int64_t progress_count(const Progress& progress, std::string_view key);

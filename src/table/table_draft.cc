@@ -150,6 +150,17 @@ void TableDraft::set_layout(std::span<const iceberg::PartitionTerm> partition_by
   changes_.reshapes = true;
 }
 
+iceberg::TableMetadata TableDraft::without_layout() {
+  const auto is_flat = [](const iceberg::PartitionSpec& spec) { return spec.fields.empty(); };
+  if (std::ranges::none_of(metadata_->specs, is_flat)) {
+    redefine({iceberg::AddSpec{}});
+    changes_.reshapes = true;
+  }
+  const std::vector<iceberg::TableUpdate> updates = {iceberg::AddSpec{}, iceberg::SetDefaultSpec{},
+                                                     iceberg::AddSortOrder{}, iceberg::SetDefaultSortOrder{}};
+  return iceberg::apply_updates(metadata_.get(), "", {}, updates, metadata_->last_updated_ms);
+}
+
 void TableDraft::set_properties(const iceberg::Properties& properties) {
   iceberg::SetProperties update;
   std::ranges::set_difference(properties, metadata_->properties,
@@ -242,6 +253,12 @@ void TableDraft::mark_as_rewrite() { changes_.files.keeps_rows = true; }
 
 void TableDraft::set_progress(Progress progress) { changes_.progress = std::move(progress); }
 
+void TableDraft::set_checkpoint(std::vector<iceberg::DataFile> files, Progress progress) {
+  ensure(makes_snapshot(), "a checkpoint goes with a snapshot");
+  changes_.checkpoint = {std::move(files), std::move(progress)};
+  changes_.refs.emplace(kCheckpointBranch);
+}
+
 void TableDraft::annotate(std::string key, std::string value) {
   changes_.files.summary.insert_or_assign(std::move(key), std::move(value));
 }
@@ -252,6 +269,7 @@ std::optional<TableDraft> TableDraft::as_held() const {
   if (!makes_snapshot()) return std::nullopt;
   TableDraft held = *this;
   held.set_branch(std::string(kHeldBranch));
+  held.changes_.checkpoint.reset();
   if (!base_) return held;
 
   const iceberg::TableMetadata& base = *base_->metadata;

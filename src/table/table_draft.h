@@ -31,6 +31,12 @@ struct TableDefinition {
   bool keeps_field_ids = false;  // every field has one, as files that exist give it
 };
 
+/// All that the branch `checkpoint` is to have.
+struct Checkpoint {
+  std::vector<iceberg::DataFile> files;
+  Progress progress;
+};
+
 /// What a draft has gathered, for the commit.
 struct DraftChanges {
   std::vector<iceberg::TableUpdate> definition;
@@ -41,6 +47,7 @@ struct DraftChanges {
   std::string branch{iceberg::kMainBranch};
   iceberg::FileChanges files;
   std::optional<Progress> progress;
+  std::optional<Checkpoint> checkpoint;
   bool depends_on_rows = false;
   bool keeps_data_on_conflict = false;
   bool restores_schema = false;  // a new one is for this snapshot alone
@@ -68,6 +75,9 @@ class TableDraft {
   void set_schema(const iceberg::Schema& schema);
   /// Later files get this layout; the ones there stay as they are.
   void set_layout(std::span<const iceberg::PartitionTerm> partition_by, std::span<const iceberg::SortTerm> sort_by);
+  /// The table as to write files against that have neither partitions nor a sort order. It gains a spec for them, and
+  /// keeps its layout.
+  iceberg::TableMetadata without_layout();
   void set_properties(const iceberg::Properties& properties);
   void remove_properties(std::span<const std::string> keys);
   /// Makes, moves or (with none) drops a branch or tag.
@@ -96,6 +106,9 @@ class TableDraft {
   /// Says that the added files hold just the rows of the removed ones.
   void mark_as_rewrite();
   void set_progress(Progress progress);
+  /// Beside the draft's own snapshot, which it must have, makes one of just these files the branch `checkpoint`. The
+  /// commit owns them as it does added ones, which they may also be.
+  void set_checkpoint(std::vector<iceberg::DataFile> files, Progress progress);
   /// A key for this snapshot's summary alone. By itself it makes no snapshot.
   void annotate(std::string key, std::string value);
 
