@@ -112,11 +112,12 @@ void add_repair_options(CLI::App& command, RepairOptions& options) {
 void declare_register_command(CLI::App& app, Arguments& args) {
   RegisterOptions& options = args.registering;
   CLI::App* command =
-      add_command(app, args, "register", "Adopt an Iceberg table or a folder of Parquet, without copying it",
+      add_command(app, args, "register", "Adopt an Iceberg table or a folder of Parquet",
                   [&args] { return register_command(args.global, args.registering); });
   command->add_option("TABLE", options.table, "Its new name, such as raw.events")->required();
   command->add_option("PATH", options.path, "A metadata.json, a table's folder, or a folder of Parquet files")
       ->required();
+  command->add_flag("--copy", options.copy, "Copy an Iceberg table into the warehouse, and leave the original alone");
   CLI::Option* no_hive =
       command->add_flag("--no-hive", options.no_hive, "Take no columns from folders named KEY=VALUE");
   command

@@ -42,6 +42,7 @@ maintain::RegisterRequest register_request(const project::Project& project, cons
   maintain::RegisterRequest request{
       .name = {options.table.substr(0, dot), dot == std::string::npos ? "" : options.table.substr(dot + 1)},
       .location = io::location_of(path.has_filename() ? path : path.parent_path()),
+      .copies = options.copy,
       .reads_hive_partitions = !options.no_hive,
       .reason = options.reason,
       .is_dry_run = options.dry_run};

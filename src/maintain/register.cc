@@ -11,7 +11,9 @@
 #include "catalog/moved_lake.h"
 #include "iceberg/scan_plan.h"
 #include "io/location.h"
+#include "maintain/file_copy.h"
 #include "maintain/parquet_folder.h"
+#include "maintain/relocation.h"
 #include "observe/audit_log.h"
 #include "project/table_names.h"
 #include "project/value_reader.h"
@@ -183,32 +185,74 @@ class Registrar {
     result_.is_iceberg = true;
     result_.metadata = std::make_shared<const iceberg::TableMetadata>(iceberg::read_table_metadata(storage_, file));
     const iceberg::TableMetadata& metadata = *result_.metadata;
+    if (request_.copies) {
+      copy_iceberg(file);
+      return;
+    }
     refuse_shared(metadata.location, metadata.uuid);
     if (!is_at_or_below(file, metadata.location) && !is_at_or_below(file, metadata.metadata_folder())) {
       throw Error(
           ErrorKind::kUsage,
           std::format("its metadata says that the table is at {}, so it was moved or copied, and its paths lead there",
                       metadata.location),
-          "put it back there; or read it where it is, with iceberg_scan(PATH, allow_moved_paths => true)");
+          "add --copy, which takes its files from where they are now");
     }
-    const iceberg::ScanPlan plan = iceberg::plan_scan(storage_, metadata, {.snapshot = metadata.head()});
-    for (const iceberg::ScanFile& data : plan.files) {
-      if (storage_.stat(data.data.file.path)) continue;
-      throw Error(ErrorKind::kNotFound, std::format("its data file {} is missing", data.data.file.path),
-                  "give the table's current metadata file");
-    }
-    const table::TableSize size = table::measure_table(storage_, metadata, plan);
-    result_.rows = size.rows;
-    result_.data_files = size.data_files;
-    result_.bytes = size.bytes;
+    measure(storage_);
     result_.notes.emplace_back(
         "from now on no other catalog may write to it or clean it up, since neither would know the other's commits");
     if (request_.is_dry_run) return;
     audit(file);
+    enter_in_catalog(file);
+  }
+
+  void copy_iceberg(const std::string& file) {
+    const std::string folder = own_folder();
+    if (!storage_.list(folder).empty()) {
+      throw Error(ErrorKind::kUsage, std::format("the copy would go to {}, which is not empty", folder),
+                  "choose another name, or remove those files if a copy that was stopped left them");
+    }
+    refuse_shared(folder);
+    sql::MovedStorage source(storage_, result_.metadata->location, file);
+    measure(source);
+    if (request_.is_dry_run) return;
+    audit(file);
+    const Relocation relocation{
+        .pointer = {.name = request_.name, .metadata_location = file},
+        .folder = folder,
+        .open = [&](const std::string& from) { return source.open(from); },
+        .copy = [&](const std::string& from, const std::string& to) { copy_file(*source.open(from), storage_, to); },
+        .amend = [&](iceberg::TableMetadata& copy) { copy.uuid = run_.lake.ids.uuid(); }};
+    std::string copied;
+    try {
+      copied = relocate(run_, relocation).metadata_location;
+    } catch (const Error&) {
+      for (const io::FileInfo& written : storage_.list(folder)) storage_.remove(written.location);
+      throw;
+    }
+    storage_.sync();
+    result_.metadata = std::make_shared<const iceberg::TableMetadata>(iceberg::read_table_metadata(storage_, copied));
+    enter_in_catalog(copied);
+  }
+
+  void measure(io::Storage& files) {
+    const iceberg::TableMetadata& metadata = *result_.metadata;
+    const iceberg::ScanPlan plan = iceberg::plan_scan(files, metadata, {.snapshot = metadata.head()});
+    for (const iceberg::ScanFile& data : plan.files) {
+      if (files.stat(data.data.file.path)) continue;
+      throw Error(ErrorKind::kNotFound, std::format("its data file {} is missing", data.data.file.path),
+                  "give the table's current metadata file");
+    }
+    const table::TableSize size = table::measure_table(files, metadata, plan);
+    result_.rows = size.rows;
+    result_.data_files = size.data_files;
+    result_.bytes = size.bytes;
+  }
+
+  void enter_in_catalog(const std::string& file) {
     const catalog::PointerSwap swap{.name = request_.name, .to = file};
     const catalog::CommitResult outcome = catalog_.repoint({&swap, 1});
     if (outcome.outcome == catalog::CommitOutcome::kLanded) return;
-    if (const auto now = catalog_.load(request_.name); now && now->metadata->uuid == metadata.uuid) return;
+    if (const auto now = catalog_.load(request_.name); now && now->metadata->uuid == result_.metadata->uuid) return;
     throw Error(outcome.outcome == catalog::CommitOutcome::kRefused ? ErrorKind::kConflict : ErrorKind::kIo,
                 std::format("the catalog has not taken {}: {}", request_.name.full(), outcome.reason), "try again");
   }
@@ -223,6 +267,10 @@ class Registrar {
   }
 
   void adopt_parquet() {
+    if (request_.copies) {
+      throw Error(ErrorKind::kUsage, "it is not an Iceberg table, and --copy takes only those",
+                  "leave it out, or have runs copy the rows: `tarn add`");
+    }
     const std::string folder = own_folder();
     const auto is_users = [&](const io::FileInfo& file) { return !file.location.starts_with(folder + "/metadata/"); };
     if (places_overlap(folder, request_.location) || std::ranges::any_of(storage_.list(folder), is_users)) {

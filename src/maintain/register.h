@@ -14,6 +14,7 @@ struct RegisterRequest {
   catalog::TableName name;
   /// Absolute, with no slash at its end: a metadata file, a table's folder, or Parquet files' folder.
   std::string location;
+  bool copies = false;  // an Iceberg table, into the warehouse
   bool reads_hive_partitions = true;
   std::map<std::string, iceberg::Type> partition_types;  // in place of the inferred ones
   std::string reason;
@@ -30,7 +31,7 @@ struct Registration {
   std::vector<std::string> notes;
 };
 
-/// Puts files that exist into the catalog as a table, without copying, changing or removing any, and records that in
+/// Puts files that exist into the catalog as a table, without changing or removing any, and records that in
 /// `ops.audit`. Throws kUsage for a name that is taken or is the project's, and for files that another table has.
 Registration register_table(const observe::RunContext& run, RegisterRequest request);
 

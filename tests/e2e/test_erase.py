@@ -49,7 +49,8 @@ def tag(project, table, name):
 
 
 @pytest.mark.parametrize(
-    ("version", "schema", "partition_by"), [(2, SCHEMA, "email"), (3, TOKENIZED, "email"), (2, TOKENIZED, "bucket(2, id)")]
+    ("version", "schema", "partition_by"),
+    [(2, SCHEMA, "email"), (3, TOKENIZED, "email"), (2, TOKENIZED, "bucket(2, id)")],
 )
 def test_no_byte_of_the_subject_remains(project, version, schema, partition_by):
     keys = {"key": ["id"], "history": True, "schema": schema, "format_version": version, "partition_by": [partition_by]}
@@ -307,7 +308,9 @@ def test_it_asks_first_and_records_nothing_that_it_need_not(project):
     def answer(text):
         ours, theirs = pty.openpty()
         os.write(ours, text)
-        result = subprocess.run(project.command(*arguments), stdin=theirs, capture_output=True, timeout=600, check=False)
+        result = subprocess.run(
+            project.command(*arguments), stdin=theirs, capture_output=True, timeout=600, check=False
+        )
         os.close(ours)
         os.close(theirs)
         return result.returncode

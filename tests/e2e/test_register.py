@@ -271,6 +271,36 @@ def test_an_iceberg_table_is_adopted_once_with_its_snapshots(project, foreign):
     assert "already in the catalog, as raw.e" in project.tarn("register", "raw.f", foreign, expect=2).stderr
 
 
+def test_a_copy_of_a_moved_table_is_a_table_of_its_own(project, foreign):
+    moved = shutil.move(foreign.parent.parent, project.root / "files")
+    before = contents(project)
+    path = moved / "metadata" / foreign.name
+    assert register(project, "--copy", "--dry-run", path=path)["rows"] == 2
+    assert project.tables() == set()
+
+    assert register(project, "--copy", path=path)["location"].endswith("/lake/raw/e")
+    project.tarn("register", "raw.f", path, "--copy")
+    project.tarn("maintain", "raw.e", "--older-than", "0s", "--force")
+
+    assert contents(project) == before
+    shutil.rmtree(moved)
+    assert [len(project.snapshots(table)) for table in ("raw.e", "raw.f")] == [1, 2]
+    for table in ("raw.e", "raw.f"):
+        assert project.rows(f"SELECT id, v FROM {table} ORDER BY id") == [(1, "b"), (2, "a")]
+
+
+def test_a_copy_that_fails_leaves_nothing(project, foreign):
+    [first_list, _] = sorted(foreign.parent.glob("snap-*.avro"), key=lambda file: file.stat().st_mtime_ns)
+    first_list.unlink()
+    assert first_list.name in refusal(project, "--copy", path=foreign)
+    assert not [file for file in (project.root / "lake/raw").rglob("*") if file.is_file()]
+
+
+def test_parquet_is_not_copied(project):
+    write(project, "a.parquet", {"id": [1]})
+    assert "tarn add" in refusal(project, "--copy", status=2)
+
+
 def test_a_tables_folder_must_say_which_version_is_current(project, foreign):
     folder = foreign.parent.parent
     assert str(foreign) in refusal(project, path=folder, status=2)

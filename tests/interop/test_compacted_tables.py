@@ -66,3 +66,29 @@ def test_sparks_table_after_upkeep(project, engines, version):
     assert engines.spark("SELECT operation FROM other.t.snapshots") == [("replace",)]
     engines.spark("DELETE FROM other.t WHERE id = 2")
     assert engines.ids("other.t", by=BUT_PYICEBERG) == [0, 3, 4, 5, 6, 7, 8, 10, 11]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        *(
+            f"iceberg-impala/hadoop_catalog/ice/iceberg_v2_delete_{name}"
+            for name in ("both_eq_and_pos", "equality", "equality_nulls", "equality_multi_eq_ids")
+        ),
+        "iceberg-impala/hadoop_catalog/ice/iceberg_v2_delete_equality_partition_evolution",
+        "iceberg-duckdb/data/persistent/equality_deletes/warehouse/mydb/mytable",
+        "iceberg-duckdb/data/persistent/equality_deletes/warehouse/mydb/mytable_partitioned",
+        "iceberg-duckdb/data/persistent/equality_delete_cross_partition/warehouse/ns/t/metadata/vfinal.metadata.json",
+        "iceberg-duckdb/data/persistent/equality_delete_extra_column/warehouse/ns/t/metadata/vfinal.metadata.json",
+    ],
+)
+def test_published_tables_with_equality_deletes_compact_to_the_same_rows(project, engines, public_data, table):
+    original = f"FROM iceberg_scan('{public_data / table}', allow_moved_paths => true) ORDER BY ALL"
+    project.tarn("register", "other.t", public_data / table, "--copy")
+    assert engines.spark("SELECT 1 FROM other.t.delete_files WHERE content = 2")
+
+    maintain(project, "other.t")
+
+    assert project.rows("FROM other.t ORDER BY ALL") == project.rows(original) != []
+    assert engines.spark("SELECT count(*) FROM other.t.delete_files") == [(0,)]
+    assert len(engines.rows("other.t")) == len(project.rows(original))

@@ -2,9 +2,9 @@
 
 import shutil
 
+from bench.spark import attach
 from harness.engines import Engines
 from harness.recovery import Shop, clone, mentions
-from harness.spark import attach
 
 
 def test_a_restored_lake(project, engines, spark, tmp_path):
