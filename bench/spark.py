@@ -38,7 +38,7 @@ def local_spark(scratch: Path, more_settings: Mapping[str, str]) -> Iterator[Spa
         **more_settings,
     }
     session = SparkSession.builder.config(map=dict(settings)).getOrCreate()
-    jvm = SparkContext._gateway.proc  # type: ignore[attr-defined]
+    jvm = SparkContext._gateway.proc  # type: ignore[union-attr]
     try:
         yield session
     finally:

@@ -84,7 +84,8 @@ std::string describe_purged(const ErasureReceipt& receipt, const catalog::TableN
   } else if (purged.stored_rows > 0) {
     parts.push_back(format_count(purged.rows, "row") + " removed");
     if (purged.stored_rows > purged.rows) {
-      parts.back() += std::format(", and {} that readers no longer saw", format_count(purged.stored_rows - purged.rows));
+      parts.back() +=
+          std::format(", and {} that readers no longer saw", format_count(purged.stored_rows - purged.rows));
     }
   }
   if (purged.snapshots > 0) parts.push_back(format_count(purged.snapshots, "snapshot") + " expired");
@@ -95,7 +96,8 @@ std::string describe_purged(const ErasureReceipt& receipt, const catalog::TableN
 
 void print_receipt(std::FILE* out, const ErasureReceipt& receipt, const std::string& table, bool is_plan) {
   const auto line = [&](const std::string& text) { std::println(out, "{}", printable(text)); };
-  const std::string subject = std::format("{}from {}", receipt.keys ? format_count(*receipt.keys, "key") + " " : "", table);
+  const std::string subject =
+      std::format("{}from {}", receipt.keys ? format_count(*receipt.keys, "key") + " " : "", table);
   if (!receipt.names_a_subject) {
     line(std::format("Nothing that {} has held matches, so no erasure is recorded.", table));
   } else if (is_plan) {
@@ -113,7 +115,8 @@ void print_receipt(std::FILE* out, const ErasureReceipt& receipt, const std::str
     if (!has_any) line("  no table holds any of it");
     line("Beyond its reach:");
     for (const std::string& file : receipt.landing_files) line("  landing file  " + file);
-    for (const std::string& backup : receipt.backups) line("  backup        " + backup + ", until the next `tarn backup`");
+    for (const std::string& backup : receipt.backups)
+      line("  backup        " + backup + ", until the next `tarn backup`");
     for (const std::string& file : receipt.kept_files) line("  kept file     " + file);
     for (const project::Exposure* exposure : receipt.exposures) {
       line("  exposure      " + exposure->name + (exposure->owner.empty() ? "" : ", owned by " + exposure->owner));
@@ -128,8 +131,8 @@ void confirm_erasure(const ErasureReceipt& plan, const std::string& table) {
   print_receipt(stderr, plan, table, /*is_plan=*/true);
   for (const Error& problem : plan.problems) print_error(problem);
   if (::isatty(STDIN_FILENO) == 0) {
-    throw Error(ErrorKind::kUsage, "an erasure cannot be undone, and there is no terminal to ask on; nothing was changed",
-                "add --yes");
+    throw Error(ErrorKind::kUsage,
+                "an erasure cannot be undone, and there is no terminal to ask on; nothing was changed", "add --yes");
   }
   std::print(stderr, "This cannot be undone. Erase? [y/N] ");
   std::string answer;
@@ -170,7 +173,8 @@ int erase_command(const GlobalOptions& global, const EraseOptions& options) {
   }
   for (const Error& problem : receipt.problems) print_error(problem);
   if (receipt.problems.empty()) return kExitDone;
-  if (!is_plan) std::println(stderr, "The erasure is recorded. The next `tarn run` or `tarn maintain` goes on with it.");
+  if (!is_plan)
+    std::println(stderr, "The erasure is recorded. The next `tarn run` or `tarn maintain` goes on with it.");
   return kExitFailed;
 }
 

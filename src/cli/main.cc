@@ -4,10 +4,10 @@
 #include <functional>
 
 #include "cli/commands.h"
+#include "cli/erase_command.h"
 #include "cli/maintain_command.h"
 #include "cli/recovery_commands.h"
 #include "cli/register_command.h"
-#include "cli/erase_command.h"
 
 namespace tarn::cli {
 namespace {
@@ -111,9 +111,8 @@ void add_repair_options(CLI::App& command, RepairOptions& options) {
 
 void declare_register_command(CLI::App& app, Arguments& args) {
   RegisterOptions& options = args.registering;
-  CLI::App* command =
-      add_command(app, args, "register", "Adopt an Iceberg table or a folder of Parquet",
-                  [&args] { return register_command(args.global, args.registering); });
+  CLI::App* command = add_command(app, args, "register", "Adopt an Iceberg table or a folder of Parquet",
+                                  [&args] { return register_command(args.global, args.registering); });
   command->add_option("TABLE", options.table, "Its new name, such as raw.events")->required();
   command->add_option("PATH", options.path, "A metadata.json, a table's folder, or a folder of Parquet files")
       ->required();

@@ -8,9 +8,9 @@
 #include "base/binary_text.h"
 #include "base/calendar.h"
 #include "base/decimal.h"
-#include "base/text.h"
 #include "base/error.h"
 #include "base/ids.h"
+#include "base/text.h"
 
 namespace tarn::govern {
 namespace {
@@ -69,7 +69,9 @@ std::optional<std::string> canonical_text(std::string_view written, const iceber
     case kInt:
     case kLong:
     case kDecimal:
-      return parse_decimal(text, type.scale).transform([&](Int128 value) { return shortest_decimal(value, type.scale); });
+      return parse_decimal(text, type.scale).transform([&](Int128 value) {
+        return shortest_decimal(value, type.scale);
+      });
     case kFloat: return canonical_real<float>(text);
     case kDouble: return canonical_real<double>(text);
     case kBoolean:

@@ -162,7 +162,8 @@ std::vector<Erasure> ErasureLog::read() const {
     const table::Batch batch = table::conform(stored, erasures_schema());
     for (int64_t row = 0; row < batch->num_rows(); ++row) {
       Json cells;
-      for (int i = 0; i < batch->num_columns(); ++i) cells[batch->column_name(i)] = erasure_cell(*batch->column(i), row);
+      for (int i = 0; i < batch->num_columns(); ++i)
+        cells[batch->column_name(i)] = erasure_cell(*batch->column(i), row);
       take_erasure_row(cells, by_id[cells["erasure_id"].dump()]);
     }
   };

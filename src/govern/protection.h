@@ -5,11 +5,11 @@
 #include <string_view>
 #include <vector>
 
+#include "govern/token_key.h"
 #include "govern/vault.h"
 #include "project/project.h"
 #include "table/arrow_types.h"
 #include "table/table_draft.h"
-#include "govern/token_key.h"
 
 namespace tarn::govern {
 

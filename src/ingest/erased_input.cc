@@ -33,7 +33,8 @@ bool ErasedInput::is_theirs(decode::FileKind kind, const decode::Rejection& reje
       for (const govern::ColumnNames& names : group.names) cells.push_back(cell(row, names));
       if (group.criterion.hashes.contains(subjects_.hash_of(cells))) return true;
       const auto nulls = std::ranges::count(cells, std::optional<govern::Token>());
-      const bool is_complete = group.criterion.kind == govern::Criterion::Kind::kRow ? nulls < std::ssize(cells) : nulls == 0;
+      const bool is_complete =
+          group.criterion.kind == govern::Criterion::Kind::kRow ? nulls < std::ssize(cells) : nulls == 0;
       is_anothers = is_anothers || (row.is_sure && is_complete);
     }
     is_in_doubt = is_in_doubt || !is_anothers;
@@ -73,8 +74,9 @@ std::optional<std::string> ErasedInput::stored_text(const LooseRow& row, const g
 }
 
 std::optional<govern::Token> ErasedInput::cell(const LooseRow& row, const govern::ColumnNames& names) const {
-  return stored_text(row, names).transform(
-      [&](const std::string& text) { return govern::cell_token(subjects_.key(), text, type_of(names).kind, false); });
+  return stored_text(row, names).transform([&](const std::string& text) {
+    return govern::cell_token(subjects_.key(), text, type_of(names).kind, false);
+  });
 }
 
 }  // namespace tarn::ingest

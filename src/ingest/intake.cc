@@ -8,6 +8,7 @@
 #include "decode/classification.h"
 #include "decode/dropped_events.h"
 #include "decode/layer_schema.h"
+#include "govern/erasure_log.h"
 #include "govern/stored_pii.h"
 #include "ingest/decode_rounds.h"
 #include "ingest/missing_columns.h"
@@ -15,7 +16,6 @@
 #include "project/added_columns.h"
 #include "project/columns.h"
 #include "project/table_names.h"
-#include "govern/erasure_log.h"
 
 namespace tarn::ingest {
 namespace {
@@ -111,8 +111,11 @@ const std::vector<IngestResult>& Intake::decode(size_t tasks, int64_t work, cons
   decode_in_rounds(contract_, [&] {
     const bool is_first = !std::exchange(has_sampled, true);
     for (bool is_drafted = false; !is_drafted;) is_drafted = draft_bronze(is_first);
-    const IngestRound round{contract_, bronze_->metadata(), quarantine_.metadata(),
-                            protection_ ? &*protection_ : nullptr, erased_ ? &*erased_ : nullptr,
+    const IngestRound round{contract_,
+                            bronze_->metadata(),
+                            quarantine_.metadata(),
+                            protection_ ? &*protection_ : nullptr,
+                            erased_ ? &*erased_ : nullptr,
                             is_first ? kSampleRows : std::numeric_limits<int64_t>::max()};
     if (work > 0) run_.observer.phase_started(report_.table, "reading", work);
     written_.emplace(run_.lake.storage);

@@ -9,9 +9,9 @@
 
 #include "decode/attendance.h"
 #include "decode/row_builder.h"
+#include "ingest/erased_input.h"
 #include "ingest/quarantine.h"
 #include "ingest/read_plan.h"
-#include "ingest/erased_input.h"
 
 namespace tarn::ingest {
 

@@ -33,7 +33,8 @@ class LooseJson {
       } else if (!kSpacing.contains(symbol)) {
         length = text.find_first_of("\"{}[],: \t\r\n");
         if (length == std::string_view::npos) return;
-        take_value(text.substr(0, length) == "null" ? std::nullopt : std::optional(std::string(text.substr(0, length))));
+        take_value(text.substr(0, length) == "null" ? std::nullopt
+                                                    : std::optional(std::string(text.substr(0, length))));
       }
       text.remove_prefix(length);
     }

@@ -11,8 +11,8 @@
 #include "iceberg/manifest_merge.h"
 #include "iceberg/manifest_writer.h"
 #include "maintain/delete_cleanup.h"
-#include "table/rewrites.h"
 #include "table/erasure_fence.h"
+#include "table/rewrites.h"
 
 namespace tarn::maintain {
 namespace {

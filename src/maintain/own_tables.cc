@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "govern/erasure_log.h"
 #include "govern/vault.h"
 #include "project/table_names.h"
-#include "govern/erasure_log.h"
 
 namespace tarn::maintain {
 

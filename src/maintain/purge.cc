@@ -81,7 +81,8 @@ class Purger {
 
   void remove_rows(const Traces& traces, table::TableDraft& draft, table::WrittenFiles& written) const {
     const iceberg::TableMetadata& metadata = *traces.table.metadata;
-    const auto plan = iceberg::plan_scan(run_.lake.storage, metadata, {.snapshot = metadata.head(draft.changes().branch)});
+    const auto plan =
+        iceberg::plan_scan(run_.lake.storage, metadata, {.snapshot = metadata.head(draft.changes().branch)});
     std::vector<table::RowsToDelete> files;
     for (const iceberg::ScanFile& file : plan.files) {
       const auto rows = traces.rows.find(file.data.file.path);
@@ -156,7 +157,8 @@ class Purger {
     retrying([&] { traces = purge_.search(catalog::load_named(run_.lake.catalog, name.full())); });
     if (traces->snapshots.empty()) return;
     if (!may_remove_files(*traces->table.metadata)) {
-      throw Error(ErrorKind::kUnsupported, std::format("no snapshot of {} may expire: `gc.enabled` is false", name.full()),
+      throw Error(ErrorKind::kUnsupported,
+                  std::format("no snapshot of {} may expire: `gc.enabled` is false", name.full()),
                   "take that property away");
     }
     ExpiryRequest request{.older_than = std::chrono::milliseconds(0), .overrides_table_settings = true};
@@ -196,7 +198,8 @@ class Purger {
     }
   }
 
-  /// A fence stops only tarn's own writers, and only those of a table that has a snapshot, or commits with one that has.
+  /// A fence stops only tarn's own writers, and only those of a table that has a snapshot, or commits with one that
+  /// has.
   bool is_fenced(const catalog::Table& table) const {
     const auto decider = run_.lake.catalog.load(deciding_table(table.name));
     return table.metadata->head() != nullptr || (decider && decider->metadata->head() != nullptr);
@@ -213,7 +216,8 @@ class Purger {
     Purged& purged = purged_[name];
     const OrphanResult now = list_orphans(name);
     purged.notes.append_range(now.notes);
-    const int64_t young_from_nanos = run_.lake.clock.now_micros() * 1000 - std::chrono::nanoseconds(kSafeOrphanAge).count();
+    const int64_t young_from_nanos =
+        run_.lake.clock.now_micros() * 1000 - std::chrono::nanoseconds(kSafeOrphanAge).count();
     std::vector<std::string> going;
     std::vector<std::string> young;
     bool may_be_written = !is_fenced(table);

@@ -112,7 +112,8 @@ void export_erasures(const observe::RunContext& run, const std::string& folder) 
     const std::string location = std::format("{}/{}.{}.json", folder, erasure.id, count_hashes(erasure));
     const auto is_whole = [&] {
       try {
-        return storage.stat(location) && !govern::parse_exported_erasure(storage.read_file(location)).erasure.id.empty();
+        return storage.stat(location) &&
+               !govern::parse_exported_erasure(storage.read_file(location)).erasure.id.empty();
       } catch (const Error& error) {
         if (error.kind() == ErrorKind::kIo) throw;
         return false;
@@ -140,7 +141,8 @@ void import_erasures(const observe::RunContext& run, const std::string& folder) 
     std::vector<govern::Erasure> added;
     for (const auto& [erasure, its_fingerprint] : exported) {
       const auto bronze = run.lake.catalog.load(project::bronze_table(erasure.table));
-      if (fingerprint.value_or(its_fingerprint) != its_fingerprint || (bronze && bronze->metadata->uuid != erasure.bronze_uuid)) {
+      if (fingerprint.value_or(its_fingerprint) != its_fingerprint ||
+          (bronze && bronze->metadata->uuid != erasure.bronze_uuid)) {
         continue;
       }
       fingerprint = its_fingerprint;

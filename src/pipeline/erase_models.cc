@@ -122,7 +122,8 @@ class ModelErasure {
 
   static void refuse_if_abandoned(const DerivedTable& derived) {
     if (derived.model != nullptr || is_kept(derived.name)) return;
-    throw Error(ErrorKind::kInvalidData, "it was built from the subject's rows, and the project no longer has its model",
+    throw Error(ErrorKind::kInvalidData,
+                "it was built from the subject's rows, and the project no longer has its model",
                 "put the model's file back, or drop and purge the table in another engine");
   }
 

@@ -51,7 +51,8 @@ class Measurements {
       }
       if (causes) {
         const auto items = static_cast<const arrow::ListArray&>(*causes).value_slice(row);
-        found[row] = static_cast<const arrow::StructArray&>(*items).GetFieldByName("value")->null_count() < items->length();
+        found[row] =
+            static_cast<const arrow::StructArray&>(*items).GetFieldByName("value")->null_count() < items->length();
       } else {
         found[row] = std::ranges::contains(kKindsThatShowCells, std::get<std::string>(cell("kind"))) &&
                      !(iceberg::is_null(cell("value")) && iceberg::is_null(cell("detail")));
@@ -105,7 +106,8 @@ class Measurements {
 };
 
 void rewrite_blanked(const observe::RunContext& run, const Measurements& measurements,
-                     std::span<const table::RowsToDelete> files, table::TableDraft& draft, table::WrittenFiles& written) {
+                     std::span<const table::RowsToDelete> files, table::TableDraft& draft,
+                     table::WrittenFiles& written) {
   const iceberg::TableMetadata& metadata = draft.metadata();
   for (const table::RowsToDelete& rows : files) {
     table::DataWriter writer(run.lake.storage, run.lake.ids, metadata, run.writer_memory_bytes());
@@ -130,7 +132,8 @@ void erase_from_ops(const observe::RunContext& run, const std::set<std::string>&
           [&](const catalog::Table& table) {
             return table.name == runs ? maintain::Traces{.table = table} : search.search(table, since_hour);
           },
-      .remove = [&](auto files, auto& draft, auto& written) { rewrite_blanked(run, measurements, files, draft, written); },
+      .remove = [&](auto files, auto& draft,
+                    auto& written) { rewrite_blanked(run, measurements, files, draft, written); },
       .seal =
           [&](table::TableDraft& draft) {
             if (draft.name() != runs) return;

@@ -64,11 +64,11 @@ maintain::Traces SourceErasure::search(const catalog::Table& table) {
 }
 
 iceberg::RowSet SourceErasure::find_stored(table::FileReader& file, const iceberg::Schema& schema) {
-  iceberg::RowSet rows = maintain::find_by_batch(
-      [&](const iceberg::Schema& all) { return subjects_.columns_in(all); },
-      [&](const table::Batch& batch, const iceberg::Schema& columns) {
-        return subjects_.find(*batch, columns.fields, govern::Subjects::Form::kStored);
-      })(file, schema);
+  iceberg::RowSet rows =
+      maintain::find_by_batch([&](const iceberg::Schema& all) { return subjects_.columns_in(all); },
+                              [&](const table::Batch& batch, const iceberg::Schema& columns) {
+                                return subjects_.find(*batch, columns.fields, govern::Subjects::Form::kStored);
+                              })(file, schema);
   const std::vector<table::RowGroup>& groups = file.row_groups();
   auto next = rows.begin();
   const auto is_next_before = [&](int64_t end) { return next != rows.end() && std::cmp_less(*next, end); };
@@ -90,10 +90,12 @@ void SourceErasure::learn_from(const table::Batch& rows) {
   const table::Column sources = rows->GetColumnByName(std::string(project::kSourceColumn));
   const std::scoped_lock lock(mutex_);
   for (const table::Column& column : rows->columns()) {
-    govern::for_each_stored_token(*column, [&](const auto& token) { found_values_.insert(subjects_.hash_of_value(token)); });
+    govern::for_each_stored_token(*column,
+                                  [&](const auto& token) { found_values_.insert(subjects_.hash_of_value(token)); });
   }
   for (int64_t row = 0; row < rows->num_rows(); ++row) {
-    if (hours && hours->IsValid(row)) since_hour_ = std::min(since_hour_, std::get<int64_t>(table::value_at(*hours, row)));
+    if (hours && hours->IsValid(row))
+      since_hour_ = std::min(since_hour_, std::get<int64_t>(table::value_at(*hours, row)));
     if (sources && sources->IsValid(row)) source_files_.insert(std::get<std::string>(table::value_at(*sources, row)));
   }
 }

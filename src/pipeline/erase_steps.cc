@@ -126,7 +126,8 @@ class ErasureSteps {
       return std::ranges::any_of(affected, [&](const std::string& one) { return equal_ignoring_case(one, name); });
     };
     for (const project::Exposure& exposure : run_.project.exposures) {
-      if (std::ranges::any_of(exposure.depends_on, is_affected) && !std::ranges::contains(receipt_.exposures, &exposure)) {
+      if (std::ranges::any_of(exposure.depends_on, is_affected) &&
+          !std::ranges::contains(receipt_.exposures, &exposure)) {
         receipt_.exposures.push_back(&exposure);
       }
     }

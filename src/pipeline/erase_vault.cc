@@ -22,19 +22,21 @@ namespace {
 using GoingTraces = std::map<catalog::TableName, std::optional<maintain::Traces>>;
 
 maintain::RowFinder find_vault_rows(std::function<bool(const govern::Token&)> is_wanted) {
-  return maintain::find_by_batch([](const iceberg::Schema& all) { return iceberg::Schema{.fields = {*all.find("token")}}; },
-                                 [test = std::move(is_wanted)](const table::Batch& batch, const iceberg::Schema&) {
-                                   const table::Cells tokens(batch->column(0));
-                                   std::vector<bool> found(batch->num_rows());
-                                   for (int64_t row = 0; row < batch->num_rows(); ++row) {
-                                     found[row] = !tokens.is_null(row) && test(tokens.as<govern::Token>(row));
-                                   }
-                                   return found;
-                                 });
+  return maintain::find_by_batch(
+      [](const iceberg::Schema& all) { return iceberg::Schema{.fields = {*all.find("token")}}; },
+      [test = std::move(is_wanted)](const table::Batch& batch, const iceberg::Schema&) {
+        const table::Cells tokens(batch->column(0));
+        std::vector<bool> found(batch->num_rows());
+        for (int64_t row = 0; row < batch->num_rows(); ++row) {
+          found[row] = !tokens.is_null(row) && test(tokens.as<govern::Token>(row));
+        }
+        return found;
+      });
 }
 
 bool may_hold_text(const iceberg::Type& type) {
-  return type.kind == iceberg::TypeKind::kString || std::ranges::any_of(type.fields, may_hold_text, &iceberg::Field::type);
+  return type.kind == iceberg::TypeKind::kString ||
+         std::ranges::any_of(type.fields, may_hold_text, &iceberg::Field::type);
 }
 
 /// Strikes out the tokens that some file of the lake has.
@@ -79,7 +81,8 @@ class UnusedTokens {
     govern::TokenSet used;
     if (texts.fields.empty()) return used;
     iceberg::RowSet skipped;
-    if (going_ != nullptr && going_->contains(table.name) && going_->at(table.name)->rows.contains(file.entry.file.path)) {
+    if (going_ != nullptr && going_->contains(table.name) &&
+        going_->at(table.name)->rows.contains(file.entry.file.path)) {
       skipped = going_->at(table.name)->rows.at(file.entry.file.path);
     }
     table::FileReader reader(run_.lake.storage, *table.metadata, file.entry.file);

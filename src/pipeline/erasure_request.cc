@@ -34,7 +34,8 @@ std::optional<govern::Erasure> plan_erasure(const observe::RunContext& run, cons
   const project::TableConfig& config = request.config;
   const auto bronze = run.lake.catalog.load(project::bronze_table(config.name));
   if (!bronze) {
-    throw Error(ErrorKind::kUsage, std::format("{} has ingested nothing yet, so it has no columns to match", config.name),
+    throw Error(ErrorKind::kUsage,
+                std::format("{} has ingested nothing yet, so it has no columns to match", config.name),
                 "`tarn run` first, or take the subject out of its source");
   }
   govern::Erasure erasure = find_subject(run, request, *bronze, key);

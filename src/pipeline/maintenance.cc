@@ -8,15 +8,15 @@
 #include "base/measures.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "govern/erasure_log.h"
 #include "maintain/other_tables.h"
 #include "maintain/own_tables.h"
 #include "merge/watermark.h"
+#include "pipeline/erase.h"
 #include "pipeline/routine_upkeep.h"
 #include "pipeline/run_record.h"
 #include "pipeline/snapshot_policy.h"
 #include "project/table_names.h"
-#include "pipeline/erase.h"
-#include "govern/erasure_log.h"
 
 namespace tarn::pipeline {
 namespace {

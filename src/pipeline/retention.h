@@ -16,9 +16,9 @@ struct RetentionResult {
   std::vector<std::string> notes;  // why old events stay
 };
 
-/// Drops from `bronze.T` the events that are older than `retention.bronze` and merged, in one commit with the checkpoint
-/// that a rebuild then starts from. Their files go when the snapshots before it expire. Without that setting it does no
-/// I/O, and with nothing to drop it reads no data file.
+/// Drops from `bronze.T` the events that are older than `retention.bronze` and merged, in one commit with the
+/// checkpoint that a rebuild then starts from. Their files go when the snapshots before it expire. Without that setting
+/// it does no I/O, and with nothing to drop it reads no data file.
 RetentionResult retain_bronze(const observe::RunContext& run, const project::TableConfig& config, bool is_dry_run);
 
 }  // namespace tarn::pipeline

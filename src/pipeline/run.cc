@@ -10,6 +10,7 @@
 #include "merge/merge.h"
 #include "model/build_model.h"
 #include "pipeline/breaking_changes.h"
+#include "pipeline/erase.h"
 #include "pipeline/gate.h"
 #include "pipeline/pause.h"
 #include "pipeline/rehearsal.h"
@@ -17,7 +18,6 @@
 #include "pipeline/run_record.h"
 #include "pipeline/view_step.h"
 #include "quality/checks.h"
-#include "pipeline/erase.h"
 
 namespace tarn::pipeline {
 namespace {
@@ -180,8 +180,8 @@ observe::RunReport run_pipeline(const project::Project& project, const table::La
   }
   record_run(run, steps, http, report, scope.repair ? &*scope.repair : nullptr);
   erasures.catch_up();
-  keep_up(run, scope.repair ? std::span<const Step>() : steps,
-          report);  // a repair changes no more than it was asked to
+  // A repair changes no more than it was asked to.
+  keep_up(run, scope.repair ? std::span<const Step>() : steps, report);
   return report;
 }
 

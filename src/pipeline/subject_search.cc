@@ -72,8 +72,9 @@ class SubjectSearch {
                  .threads = run.executor.parallelism()}) {
     govern::check_stored_pii(config_, *bronze.metadata);
     condition_ = sql::read_condition(
-        request.condition, {.has_them = [&](const auto& column) { return holds_tokens(path_of(column)); },
-                            .of = [&](const auto& column, const auto& text) { return token_for(path_of(column), text); }});
+        request.condition,
+        {.has_them = [&](const auto& column) { return holds_tokens(path_of(column)); },
+         .of = [&](const auto& column, const auto& text) { return token_for(path_of(column), text); }});
     refuse_telling_reason(request.reason);
     identity_.kind = config_.merges_by_key() ? Criterion::Kind::kKey : Criterion::Kind::kRow;
     identity_.columns = config_.key;
@@ -113,9 +114,12 @@ class SubjectSearch {
 
   bool holds_tokens(const std::string& column) const {
     const std::string path = hasher_.names_of(column).front();
-    return std::ranges::any_of(config_.pii, [&](const project::PiiRule& rule) {
-      return rule.pii != project::Pii::kNone && project::rule_inside({&rule, 1}, path) != nullptr;
-    }) || project::pii_of(config_.pii, path) != project::Pii::kNone;
+    return std::ranges::any_of(config_.pii,
+                               [&](const project::PiiRule& rule) {
+                                 return rule.pii != project::Pii::kNone &&
+                                        project::rule_inside({&rule, 1}, path) != nullptr;
+                               }) ||
+           project::pii_of(config_.pii, path) != project::Pii::kNone;
   }
 
   /// The column's cell, in a row that has nothing but this text in it.
@@ -127,7 +131,8 @@ class SubjectSearch {
     if (govern::parse_token(literal)) return literal;
     const auto token = input_.stored_text(row_with(column, literal), hasher_.names_of(column));
     if (token && govern::parse_token(*token)) return *token;
-    throw Error(ErrorKind::kUsage, std::format("`{}` holds tokens, and is compared with what is no value of it", column),
+    throw Error(ErrorKind::kUsage,
+                std::format("`{}` holds tokens, and is compared with what is no value of it", column),
                 "compare a single tokenized field with a literal of its declared type");
   }
 
@@ -154,7 +159,8 @@ class SubjectSearch {
       bool is_usable = true;
       for (const sql::Condition::Equality& equality : equalities) {
         const std::string column = lower_case(path_of(equality.column));
-        const auto cell = govern::find_path(contract_.shape.fields, column) != nullptr ? cell_of(equality) : std::nullopt;
+        const auto cell =
+            govern::find_path(contract_.shape.fields, column) != nullptr ? cell_of(equality) : std::nullopt;
         is_usable = is_usable && cell && cells.try_emplace(column, cell).first->second == cell;
       }
       if (!is_usable) continue;
@@ -217,16 +223,17 @@ class SubjectSearch {
     iceberg::Schema identity;
     std::vector<std::string> selected;
     for (const govern::ColumnNames& names : identity_names_) {
-      const auto name = std::ranges::find_if(names, [&](const auto& one) { return table.metadata->schema().find(one); });
+      const auto name =
+          std::ranges::find_if(names, [&](const auto& one) { return table.metadata->schema().find(one); });
       if (name == names.end()) continue;
       identity.fields.push_back(*table.metadata->schema().find(*name));
       selected.push_back(quote_identifier(*name));
     }
     if (selected.empty()) return;
     run_.observer.phase_started(table.name.full(), "matching", 0);
-    const std::string select = std::format("SELECT DISTINCT {} FROM iceberg_scan({}) AS {} WHERE {}", join(selected, ", "),
-                                           quote_literal(flatten_table(run_, scratch_.lake(), table)),
-                                           quote_identifier(config_.name), condition_.sql);
+    const std::string select = std::format(
+        "SELECT DISTINCT {} FROM iceberg_scan({}) AS {} WHERE {}", join(selected, ", "),
+        quote_literal(flatten_table(run_, scratch_.lake(), table)), quote_identifier(config_.name), condition_.sql);
     query(select, [&](const table::Batch& result) {
       constexpr auto kStored = govern::Subjects::Form::kStored;
       const table::Batch rows = table::conform(result, identity);
@@ -297,7 +304,8 @@ class SubjectSearch {
   std::optional<std::string> literals_of(ingest::LooseRow& row, const ingest::RowOrigin& origin,
                                          std::span<const govern::ColumnNames> columns) const {
     if (row.cells.empty()) return std::nullopt;
-    row.cells.insert({{"_source", origin.source}, {"_run_id", origin.run_id}, {"_ingest_hour", std::to_string(origin.ingest_hour)}});
+    row.cells.insert(
+        {{"_source", origin.source}, {"_run_id", origin.run_id}, {"_ingest_hour", std::to_string(origin.ingest_hour)}});
     std::vector<std::string> literals;
     bool has_any = false;
     for (const govern::ColumnNames& names : columns) {

@@ -6,8 +6,8 @@
 #include <tuple>
 
 #include "base/error.h"
-#include "table/rewrites.h"
 #include "table/erasure_fence.h"
+#include "table/rewrites.h"
 
 namespace tarn::table {
 namespace {

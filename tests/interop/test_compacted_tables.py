@@ -49,7 +49,8 @@ def test_sparks_table_after_upkeep(project, engines, version):
     for start in (0, 4, 8):
         engines.spark(
             "INSERT INTO other.t SELECT id, date_add(DATE'2024-01-30', int(id)), "
-            f"named_struct('a', int(id), 'b', array('x', null)), map('k', id / 2) FROM range({start}, {start + 4}, 1, 1)"
+            "named_struct('a', int(id), 'b', array('x', null)), map('k', id / 2) "
+            f"FROM range({start}, {start + 4}, 1, 1)"
         )
         if start == 4:
             engines.spark("ALTER TABLE other.t ADD PARTITION FIELD month(day)")
