@@ -1,5 +1,6 @@
 #include "maintain/group_rewrite.h"
 
+#include <arrow/array/data.h>
 #include <arrow/record_batch.h>
 
 #include <algorithm>

@@ -32,7 +32,7 @@ class ChunkWriter {
 
   const parquet::ColumnDescriptor& column(int leaf) const { return *columns_.Column(leaf); }
   ParquetSink& sink() { return *sink_; }
-  const std::string& created_by() const { return with_dictionary_->created_by(); }
+  std::string created_by() const { return with_dictionary_->created_by(); }
 
   /// `write_chunk` is called for each leaf, and gives the chunk's uncompressed size.
   void add_row_group(int64_t rows, const std::function<int64_t(const Chunk&)>& write_chunk);
