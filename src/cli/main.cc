@@ -204,7 +204,11 @@ void declare_recovery_commands(CLI::App& app, Arguments& args) {
       add("backup", "Copy the catalog and all new files to another location", backup_command, args.backup);
   backup->add_option("LOCATION", args.backup.location, "A folder outside the lake")->required();
   backup->add_flag("--forget", args.backup.forget, "Only take the location off the lake's list of its backups")
-      ->excludes(add_without(*backup, args.backup.without));
+      ->excludes(add_without(*backup, args.backup.without),
+                 backup->add_flag("--verify", args.backup.verify,
+                                  "Also read the copies that are there, and replace damaged ones"),
+                 backup->add_flag("--force", args.backup.force,
+                                  "Replace the only backup of a table, or that of the original lake"));
 
   CLI::App* restore = add("restore", "Bring a lake up from a backup, or after a move", restore_command, args.restore);
   CLI::Option* location =

@@ -155,7 +155,8 @@ int backup_command(const GlobalOptions& global, const BackupOptions& options) {
     }
     return kExitDone;
   }
-  const maintain::BackupRequest request{location, names_among(workspace.lake().catalog.pointers(), options.without)};
+  const maintain::BackupRequest request{location, names_among(workspace.lake().catalog.pointers(), options.without),
+                                        options.verify, options.force};
   print_backup(with_recovery_context(workspace.project(), workspace.lake(),
                                      [&](const auto& run) { return maintain::back_up(run, request); }),
                location, options.json);

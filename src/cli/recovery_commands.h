@@ -13,6 +13,8 @@ struct BackupOptions {
   std::string location;
   std::vector<std::string> without;
   bool forget = false;
+  bool verify = false;
+  bool force = false;
   bool json = false;
 };
 int backup_command(const GlobalOptions& global, const BackupOptions& options);

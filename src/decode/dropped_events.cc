@@ -13,6 +13,7 @@ namespace tarn::decode {
 namespace {
 
 constexpr std::string_view kDroppedCountKey = "dropped-events";
+constexpr std::string_view kDroppedRetractedKey = "dropped-retracted-events";
 constexpr std::string_view kDroppedSequenceKey = "dropped-sequence-number";
 constexpr std::string_view kDroppedBeforeKey = "dropped-before";
 constexpr std::string_view kHistoryFromKey = "checkpoint-history-from";
@@ -24,6 +25,7 @@ constexpr std::string_view kCheckpointKeyKey = "checkpoint-key";
 DroppedEvents DroppedEvents::of(const iceberg::TableMetadata& bronze) {
   const table::Progress progress = table::progress_of(bronze);
   return {.count = table::progress_count(progress, kDroppedCountKey),
+          .retracted = table::progress_count(progress, kDroppedRetractedKey),
           .sequence_number = table::progress_count(progress, kDroppedSequenceKey),
           .before_micros = table::progress_count(progress, kDroppedBeforeKey) * kMicrosPerSecond,
           .history_from_micros = table::progress_count(progress, kHistoryFromKey) * kMicrosPerSecond,
@@ -33,6 +35,7 @@ DroppedEvents DroppedEvents::of(const iceberg::TableMetadata& bronze) {
 
 void DroppedEvents::record_in(table::Progress& bronze) const {
   bronze[std::string(kDroppedCountKey)] = std::to_string(count);
+  if (retracted > 0) bronze[std::string(kDroppedRetractedKey)] = std::to_string(retracted);
   bronze[std::string(kDroppedSequenceKey)] = std::to_string(sequence_number);
   bronze[std::string(kDroppedBeforeKey)] = std::to_string(before_micros / kMicrosPerSecond);
   bronze[std::string(kCheckpointIdKey)] = checkpoint_id;

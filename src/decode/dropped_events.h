@@ -11,6 +11,7 @@ namespace tarn::decode {
 /// What retention has taken out of bronze, and which checkpoint stands for it: a part of bronze's progress.
 struct DroppedEvents {
   int64_t count = 0;
+  int64_t retracted = 0;        // of those
   int64_t sequence_number = 0;  // the highest of their files
   int64_t before_micros = 0;    // their runs began before this whole second
   /// Those from before this one were thinned for silver alone, without what history needs. 0 if none was.

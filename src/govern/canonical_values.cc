@@ -64,7 +64,7 @@ std::optional<std::string> canonical_real(std::string_view written) {
 
 std::optional<std::string> canonical_text(std::string_view written, const iceberg::Type& type) {
   using enum iceberg::TypeKind;
-  const std::string text = lower_case(trim(written));
+  std::string text = lower_case(trim(written));
   switch (type.kind) {
     case kInt:
     case kLong:

@@ -34,8 +34,9 @@ class Intake {
   /// `work` is how far the tasks advance the observer.
   const std::vector<IngestResult>& decode(size_t tasks, int64_t work, const Task& task);
 
-  /// Bronze's columns after decode().
-  const iceberg::Schema& schema() const { return bronze_->metadata().schema(); }
+  /// Bronze after decode().
+  const iceberg::TableMetadata& bronze() const { return bronze_->metadata(); }
+  const iceberg::Schema& schema() const { return bronze().schema(); }
 
   /// Adds the truncate that makes each of these full extracts delete the keys that it lacks. One that still has rows in
   /// quarantine is left open, since their keys would go too.

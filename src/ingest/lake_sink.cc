@@ -61,7 +61,8 @@ void LakeSink::accept(const table::Batch& decoded) {
   writing_ = true;
   const iceberg::Schema& schema = round_.bronze.schema();
   const table::Batch stored = tokenizer_ ? tokenizer_->tokenize(changes, round_.contract.shape) : changes;
-  bronze_.write(table::conform(with_origin(with_unchanged_ids(stored, schema)), schema));
+  const table::Batch rows = table::conform(with_origin(with_unchanged_ids(stored, schema)), schema);
+  bronze_.write(amend_ ? amend_(rows) : rows);
   writing_ = false;
 }
 

@@ -53,6 +53,9 @@ class LakeSink final : public decode::ChangeSink {
   void begin(decode::RowBuilder& rows, RowOrigin origin, std::function<int64_t()> count_lines_before = {});
   const RowOrigin& origin() const { return origin_; }
 
+  /// Rows of bronze then pass through this before they are written.
+  void set_amendment(std::function<table::Batch(const table::Batch&)> amend) { amend_ = std::move(amend); }
+
   void accept(const table::Batch& decoded) override;
   void reject(const decode::Rejection& rejection) override;
 
@@ -71,6 +74,7 @@ class LakeSink final : public decode::ChangeSink {
   QuarantineWriter quarantine_;
   std::optional<govern::Protection::Tokenizer> tokenizer_;
   std::optional<ErasedInput> erased_;
+  std::function<table::Batch(const table::Batch&)> amend_;
   RowOrigin origin_;
   std::function<int64_t()> count_lines_before_;
   int64_t lines_before_ = 0;

@@ -168,6 +168,7 @@ std::vector<iceberg::DataFile> QuarantineWriter::finish() {
 }
 
 bool QuarantineFilter::matches(const RowOrigin& origin, const decode::Rejection& rejection) const {
+  if (rows && !rows->contains({origin.read_number, rejection.line})) return false;
   return (!file || origin.source == *file || origin.source.ends_with("/" + *file)) &&
          (!run_id || origin.run_id == *run_id) && (!column || equal_ignoring_case(rejection.column, *column));
 }

@@ -2,8 +2,10 @@
 
 #include <functional>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "decode/column_buffer.h"
@@ -49,6 +51,7 @@ struct QuarantineFilter {
   std::optional<std::string> file;
   std::optional<std::string> run_id;
   std::optional<std::string> column;
+  std::optional<std::set<std::pair<int64_t, int64_t>>> rows;  // each a read's number and a line
 
   bool matches(const RowOrigin& origin, const decode::Rejection& rejection) const;
 };

@@ -9,6 +9,7 @@
 #include "decode/layer_schema.h"
 #include "decode/parquet_rows.h"
 #include "ingest/intake.h"
+#include "ingest/replay_ties.h"
 #include "source/file_text.h"
 
 namespace tarn::ingest {
@@ -42,8 +43,11 @@ Selection select_rows(io::Storage& storage, const iceberg::TableMetadata& quaran
 /// Writes one file of the quarantine again, without the chosen rows that are accepted or waived.
 class RepairTask {
  public:
-  RepairTask(const observe::RunContext& run, const IngestRound& round, const QuarantineRepair& repair)
-      : run_(run), round_(round), repair_(repair), sink_(run, round), rows_(round.contract, sink_, round.drift_rows) {}
+  RepairTask(const observe::RunContext& run, const IngestRound& round, const QuarantineRepair& repair,
+             const ReplayTies* ties)
+      : run_(run), round_(round), repair_(repair), sink_(run, round), rows_(round.contract, sink_, round.drift_rows) {
+    if (ties != nullptr) sink_.set_amendment([ties](const table::Batch& rows) { return ties->yielding(rows); });
+  }
 
   IngestResult run(const iceberg::ScanFile& file) {
     const govern::TokenKey* key = round_.protection != nullptr ? &round_.protection->key() : nullptr;
@@ -96,6 +100,14 @@ class RepairTask {
   std::string padded_;
 };
 
+iceberg::ScanPlan accepted_files(const std::vector<IngestResult>& results) {
+  iceberg::ScanPlan plan;
+  for (const IngestResult& result : results) {
+    for (const iceberg::DataFile& file : result.bronze_files) plan.files.push_back({.data = {.file = file}});
+  }
+  return plan;
+}
+
 observe::StepReport attempt_repair(const observe::RunContext& run, const project::TableConfig& config,
                                    const QuarantineRepair& repair) {
   Intake intake(run, config);
@@ -117,11 +129,20 @@ observe::StepReport attempt_repair(const observe::RunContext& run, const project
   }
   if (files.empty()) return {.table = intake.report().table, .notes = {"no such rows are in quarantine"}};
 
-  intake.decode(files.size(), 0, [&](const IngestRound& round, size_t index) {
-    IngestResult result = RepairTask(run, round, repair).run(*files[index]);
-    result.attendance.clear();  // old rows do not show which columns the source sends today
-    return result;
-  });
+  const auto decode_files = [&](const ReplayTies* ties) -> const std::vector<IngestResult>& {
+    return intake.decode(files.size(), 0, [&](const IngestRound& round, size_t index) {
+      IngestResult result = RepairTask(run, round, repair, ties).run(*files[index]);
+      result.attendance.clear();  // old rows do not show which columns the source sends today
+      return result;
+    });
+  };
+  const iceberg::ScanPlan replayed = accepted_files(decode_files(nullptr));
+  if (const ReplayTies ties(run, config, intake.bronze(), replayed); ties.count() > 0) {
+    decode_files(&ties);
+    intake.report().notes.push_back(
+        std::format("{} gave way to another event of the same key and position, which came later or in the same file",
+                    format_count(ties.count(), "replayed row")));
+  }
   decode::check_inferred_types(config, intake.schema());
   std::vector<RowOrigin> extracts;
   for (const auto& [read_number, origin] : all.chosen_extracts) {

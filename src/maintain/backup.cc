@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/units.h"
 #include "maintain/backup_folder.h"
 #include "maintain/backup_registry.h"
 #include "maintain/lake_folders.h"
@@ -31,6 +32,29 @@ void refuse_other_lakes_backup(const BackupFolder& folder, const std::optional<B
   throw Error(ErrorKind::kUsage,
               std::format("{} holds a backup of another lake, of the project `{}`", folder.location(), index->project),
               "choose another location; `tarn restore` in an empty project brings that lake back");
+}
+
+/// The last backup goes once a new one is whole, so the new one must stand for all that it has.
+void refuse_losing_copies(const observe::RunContext& run, const BackupRequest& request,
+                          const std::optional<BackupIndex>& last, const std::optional<catalog::Table>& registry) {
+  if (!last || request.is_forced) return;
+  for (const BackedUpTable& table : last->tables) {
+    const catalog::Pointer& pointer = table.pointer;
+    const std::string hint = "choose another location, or add --force to replace it all the same";
+    if (pointer.name != backup_registry_name() && request.without.contains(pointer.name)) {
+      throw Error(ErrorKind::kUsage,
+                  std::format("the backup at {} has {}, and one without it would remove that copy", request.location,
+                              pointer.name.full()),
+                  hint);
+    }
+    if (pointer.name == backup_registry_name() && registry && registry->metadata->uuid != last->lake_id &&
+        run.lake.storage.stat(pointer.metadata_location)) {
+      throw Error(ErrorKind::kUsage,
+                  std::format("{} holds the backup of the lake that this one was restored from, which is still there",
+                              request.location),
+                  hint);
+    }
+  }
 }
 
 /// Copies the files of one cut of the catalog after another, until it has all those of one. A file is lost to a cut
@@ -87,7 +111,8 @@ class CutCopier {
     } catch (const Error& error) {
       const std::string name = pointer.name.full();
       const std::string hint = std::format(
-          "the last backup is as it was. `tarn fsck {0}` says what is wrong, and `--without {0}` backs up the rest",
+          "the last backup is as it was. `tarn fsck {0}` says what is wrong, and `--without {0}` backs up the rest "
+          "to another location",
           name);
       throw Error(error.kind(), std::format("{}: {}", name, error.what()),
                   error.kind() == ErrorKind::kIo ? error.hint() : hint);
@@ -228,6 +253,16 @@ FileCopies reusable_copies(const BackupFolder& folder, const std::optional<Backu
   return copies;
 }
 
+size_t drop_damaged_copies(const observe::RunContext& run, const BackupFolder& folder, FileCopies& copies) {
+  const auto keys = copies | std::views::keys | std::ranges::to<std::vector>();
+  const auto digests = run.executor.map(
+      keys, [&](const auto& key) { return digest_of(*run.lake.storage.open(folder.location_of(copies.at(key)))); });
+  for (const auto& [key, digest] : std::views::zip(keys, digests)) {
+    if (digest != copies.at(key).digest) copies.erase(key);
+  }
+  return keys.size() - copies.size();
+}
+
 }  // namespace
 
 BackupResult back_up(const observe::RunContext& run, const BackupRequest& request) {
@@ -238,18 +273,27 @@ BackupResult back_up(const observe::RunContext& run, const BackupRequest& reques
                 "`tarn run` makes them, and `tarn restore` brings a lake back");
   }
   for (const std::string& subfolder : folder.subfolders()) refuse_backup_in_use(run.project, pointers, subfolder);
-  refuse_other_lakes_backup(folder, folder.latest(), run.lake.catalog.load(backup_registry_name()));
+  const auto refuse_replacing = [&](const auto& index, const std::optional<catalog::Table>& our_registry) {
+    refuse_other_lakes_backup(folder, index, our_registry);
+    refuse_losing_copies(run, request, index, our_registry);
+  };
+  refuse_replacing(folder.latest(), run.lake.catalog.load(backup_registry_name()));
   // Before the cut, so that an erasure is either in it or is told to this location.
   const catalog::Table registry = remember_backup_location(run, request.location);
 
   BackupResult result{.number = folder.claim()};
   const std::optional<BackupIndex> last = folder.latest();
-  refuse_other_lakes_backup(folder, last, registry);
+  refuse_replacing(last, registry);
   folder.discard_between(last ? last->number : 0, result.number);
 
   std::set<catalog::TableName> without = request.without;
   without.erase(registry.name);
-  CutCopier copier(run, folder, result.number, reusable_copies(folder, last, result.warnings));
+  FileCopies earlier = reusable_copies(folder, last, result.warnings);
+  if (const size_t damaged = request.verifies ? drop_damaged_copies(run, folder, earlier) : 0; damaged > 0) {
+    result.warnings.push_back(std::format("the last backup had {}, which this one does without",
+                                          format_count(static_cast<int64_t>(damaged), "damaged file")));
+  }
+  CutCopier copier(run, folder, result.number, std::move(earlier));
   BackupIndex index{.number = result.number,
                     .id = run.lake.ids.uuid(),
                     .lake_id = registry.metadata->uuid,

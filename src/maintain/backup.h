@@ -13,6 +13,8 @@ namespace tarn::maintain {
 struct BackupRequest {
   std::string location;
   std::set<catalog::TableName> without;
+  bool verifies = false;   // hashes the copies that are there, and makes the damaged ones again
+  bool is_forced = false;  // to replace the only backup of a table that is left out, or of a lake that is still there
 };
 
 struct BackupResult {

@@ -65,6 +65,15 @@ void detach_backup_registry(iceberg::TableMetadata& registry, IdSource& ids) {
   });
 }
 
+void move_backup_locations(iceberg::TableMetadata& registry,
+                           const std::function<std::string(const std::string&)>& moved) {
+  for (const auto& [key, value] : std::exchange(registry.properties, {})) {
+    const bool is_location = key.starts_with(kBackupLocationPrefix);
+    registry.properties[is_location ? backup_location_key(moved(key.substr(kBackupLocationPrefix.size()))) : key] =
+        value;
+  }
+}
+
 void mark_registry_as_restored(iceberg::TableMetadata& registry, IdSource& ids, const std::string& backup_id,
                                const std::string& location) {
   registry.uuid = ids.uuid();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -15,6 +16,10 @@ catalog::Table remember_backup_location(const observe::RunContext& run, const st
 
 /// Makes the registry that of a new lake, which has no backups yet.
 void detach_backup_registry(iceberg::TableMetadata& registry, IdSource& ids);
+
+/// Gives each location the one that it has after a move.
+void move_backup_locations(iceberg::TableMetadata& registry,
+                           const std::function<std::string(const std::string&)>& moved);
 
 /// Makes it that of a new lake, which may go on from the backup with this id, at this location.
 void mark_registry_as_restored(iceberg::TableMetadata& registry, IdSource& ids, const std::string& backup_id,

@@ -17,7 +17,9 @@
 #include "iceberg/view_metadata.h"
 #include "maintain/backup.h"
 #include "maintain/backup_folder.h"
+#include "maintain/own_tables.h"
 #include "maintain/reachable.h"
+#include "project/table_names.h"
 #include "table/file_check.h"
 
 namespace tarn::maintain {
@@ -285,10 +287,11 @@ class Remedies {
 
  private:
   std::optional<std::string> rebuilt_with(const catalog::TableName& table) const {
-    const auto is_named = [&](const auto& config) { return config.name == table.name; };
-    const bool is_derived = (table.space == project::kSilver && std::ranges::any_of(run_.project.tables, is_named)) ||
-                            (table.space == project::kGold && std::ranges::any_of(run_.project.models, is_named));
-    return is_derived ? std::optional(table.full()) : std::nullopt;
+    const TableOwner owner = owner_of(run_.project, table);
+    if (owner.model != nullptr && table.space == project::kGold) return table.full();
+    if (owner.source == nullptr) return std::nullopt;
+    const bool is_derived = table.space == project::kSilver || table == project::tombstones_table(owner.source->name);
+    return is_derived ? std::optional(project::silver_table(owner.source->name).full()) : std::nullopt;
   }
 
   std::optional<std::string> backed_up(const std::string& file) {

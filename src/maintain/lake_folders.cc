@@ -26,6 +26,16 @@ std::vector<std::string> warehouse_locations(const project::Project& project) {
   return zones;
 }
 
+std::optional<std::string> source_within(const project::Project& project, const std::string& folder) {
+  if (!io::scheme_of(file_identity(folder)).empty()) return std::nullopt;
+  const project::LakePaths paths(project);
+  for (const project::TableConfig& table : project.tables) {
+    if (!table.source.path.empty() && paths.may_share_files(table.source.path, io::local_path(folder)))
+      return table.name;
+  }
+  return std::nullopt;
+}
+
 void refuse_backup_in_use(const project::Project& project, std::span<const catalog::Pointer> pointers,
                           const std::string& folder) {
   const auto refuse = [&](std::string_view where, std::string_view why) {
@@ -41,13 +51,8 @@ void refuse_backup_in_use(const project::Project& project, std::span<const catal
       refuse(std::format("inside the folder of {}", pointer.name.full()), "upkeep would take its files for orphans");
     }
   }
-  if (!io::scheme_of(file_identity(folder)).empty()) return;
-  const project::LakePaths paths(project);
-  for (const project::TableConfig& table : project.tables) {
-    if (!table.source.path.empty() && paths.may_share_files(table.source.path, io::local_path(folder))) {
-      refuse(std::format("in {}, the source of {}", table.source.path_for_messages, table.name),
-             "its files would be ingested");
-    }
+  if (const auto source = source_within(project, folder)) {
+    refuse(std::format("in the source of {}", *source), "its files would be ingested");
   }
 }
 

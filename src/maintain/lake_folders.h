@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -18,6 +19,9 @@ bool is_in_folder(const std::string& location, const std::string& folder);
 
 /// The folders that `warehouse` names: one, or one for each zone.
 std::vector<std::string> warehouse_locations(const project::Project& project);
+
+/// The name of a table whose source's files may lie in the folder.
+std::optional<std::string> source_within(const project::Project& project, const std::string& folder);
 
 /// Throws kUsage if a backup's folder lies in the warehouse, in a table's folder, or among a source's files.
 void refuse_backup_in_use(const project::Project& project, std::span<const catalog::Pointer> pointers,

@@ -1,6 +1,7 @@
 #include "maintain/moved_tables.h"
 
 #include <algorithm>
+#include <atomic>
 #include <filesystem>
 #include <format>
 #include <iterator>
@@ -100,8 +101,17 @@ std::optional<std::string> moved_place(const DisplacedTable& table, const std::s
   return io::location_of(*here);
 }
 
+/// Where something outside the moved folder has come to, if a folder above both was what moved.
+std::optional<std::string> moved_beside(const DisplacedTable& table, const std::string& location) {
+  const auto path = absolute_local_path(location);
+  if (!table.move || !path || path_exists(*path)) return std::nullopt;
+  const fs::path here = (table.move->to / path->lexically_relative(table.move->from)).lexically_normal();
+  return path_exists(here) ? std::optional(io::location_of(here)) : std::nullopt;
+}
+
+/// `lacks_files` is set if the table names a file that is in neither place.
 Relocation plan_adoption(const observe::RunContext& run, const DisplacedTable& table, bool is_copy,
-                         FolderChooser& folders) {
+                         FolderChooser& folders, std::atomic<bool>& lacks_files) {
   io::Storage& storage = run.lake.storage;
   Relocation relocation{.pointer = table.pointer};
   relocation.open = [&](const std::string& from) { return storage.open(moved_place(table, from).value_or(from)); };
@@ -112,12 +122,21 @@ Relocation plan_adoption(const observe::RunContext& run, const DisplacedTable& t
     copy_file(*original, storage, to);
   };
   // What lies elsewhere stays there after a move. A copy takes its own, or the original's upkeep could remove it.
-  relocation.find = [&table, is_copy](const std::string& location) -> std::optional<std::string> {
+  relocation.find = [&table, is_copy, &lacks_files](const std::string& location) -> std::optional<std::string> {
     if (auto here = moved_place(table, location)) return here;
-    return !is_copy && table.move && !table.move->apply(location) ? std::optional(location) : std::nullopt;
+    if (auto here = moved_beside(table, location)) return here;
+    const auto moved = table.move ? table.move->apply(location) : std::nullopt;
+    if (const auto path = absolute_local_path(location); path && !path_exists(*path)) {
+      lacks_files = true;
+      return moved ? io::location_of(*moved) : location;
+    }
+    return !is_copy && table.move && !moved ? std::optional(location) : std::nullopt;
   };
-  if (is_copy && table.pointer.name == backup_registry_name()) {
-    relocation.amend = [&](iceberg::TableMetadata& registry) { detach_backup_registry(registry, run.lake.ids); };
+  if (table.pointer.name == backup_registry_name()) {
+    relocation.amend = [&, is_copy](iceberg::TableMetadata& registry) {
+      if (is_copy) detach_backup_registry(registry, run.lake.ids);
+      move_backup_locations(registry, [&](const std::string& old) { return moved_beside(table, old).value_or(old); });
+    };
   }
 
   RedirectedStorage source(relocation.open);
@@ -142,6 +161,22 @@ void refuse_shared_catalog(const project::Project& project, const DisplacedTable
       "set `catalog.path` in tarn.yml to a copy of that file, or rename the original if it is no longer wanted");
 }
 
+/// A first run would make its tables in the folders of those that are there.
+void refuse_lake_of_another_catalog(const project::Project& project, const table::Lake& lake) {
+  const auto has_files = [&](const std::string& folder) { return !lake.storage.list(folder).empty(); };
+  const std::string& bronze = project.namespace_locations.find(project::kBronze)->second;
+  if (!lake.catalog.list_tables().empty() || !has_files(project.table_location(project::kOps, "runs")) ||
+      !has_files(bronze) || !lake.catalog.list_tables().empty()) {
+    return;
+  }
+  throw Error(
+      ErrorKind::kUsage,
+      std::format("{} holds a lake, and the catalog {} has no table under the name `{}`", parent_location(bronze),
+                  project.catalog_file.string(), project.name),
+      "put `name` and `catalog` in tarn.yml back, or set another `warehouse`; if the catalog is lost, move that "
+      "folder aside and `tarn restore` a backup");
+}
+
 }  // namespace
 
 void refuse_displaced_lake(const project::Project& project, const table::Lake& lake) {
@@ -149,6 +184,7 @@ void refuse_displaced_lake(const project::Project& project, const table::Lake& l
     throw Error(ErrorKind::kIo, "a restore into this project has not finished",
                 "run `tarn restore` again, or remove the warehouse's files to start a new lake");
   }
+  refuse_lake_of_another_catalog(project, lake);
   const std::vector<DisplacedTable> tables = displaced_tables(project, lake.catalog);
   if (tables.empty()) return;
   const auto& [pointer, move] = tables.front();
@@ -162,10 +198,11 @@ RestoredTables adopt_moved_tables(const observe::RunContext& run) {
   const bool is_copy = std::ranges::any_of(tables, has_original);
   FolderChooser folders(run.project);
   std::vector<Relocation> relocations;
+  std::atomic<bool> lacks_files = false;
   for (const DisplacedTable& table : tables) {
     if (has_original(table)) refuse_shared_catalog(run.project, table);
     with_context(table.pointer.name.full(),
-                 [&] { relocations.push_back(plan_adoption(run, table, is_copy, folders)); });
+                 [&] { relocations.push_back(plan_adoption(run, table, is_copy, folders, lacks_files)); });
   }
 
   RestoredTables adopted;
@@ -174,6 +211,7 @@ RestoredTables adopt_moved_tables(const observe::RunContext& run) {
   for (size_t index = 0; index < tables.size(); ++index) {
     const catalog::Pointer& pointer = tables[index].pointer;
     const Relocated done = with_context(pointer.name.full(), [&] { return relocate(run, relocations[index]); });
+    if (lacks_files.exchange(false)) adopted.lacking_files.insert(pointer.name);
     // In two swaps, so that the catalog does not keep the old location as the previous one.
     swaps.push_back({pointer.name, pointer.metadata_location, std::nullopt, pointer.kind});
     swaps.push_back({pointer.name, std::nullopt, done.metadata_location, pointer.kind});

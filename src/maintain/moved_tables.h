@@ -6,7 +6,8 @@
 // Iceberg's locations are absolute, so the tables of a folder that was copied or moved still point at the old one.
 namespace tarn::maintain {
 
-/// Throws if a table does, or if a restore is unfinished. It reads no metadata, and is meant to come before all else.
+/// Throws if a table does, if a restore is unfinished, or if the warehouse is another catalog's. It reads no metadata,
+/// and is meant to come before all else.
 void refuse_displaced_lake(const project::Project& project, const table::Lake& lake);
 
 /// Rewrites those tables where their files now are, all or none. Files that did not come along are copied from the

@@ -14,7 +14,9 @@
 #include "base/error.h"
 #include "base/units.h"
 #include "iceberg/view_metadata.h"
+#include "maintain/backup.h"
 #include "maintain/expiry.h"
+#include "maintain/lake_folders.h"
 #include "maintain/other_tables.h"
 #include "maintain/own_tables.h"
 #include "maintain/reachable.h"
@@ -49,6 +51,10 @@ class OrphanSearch {
     run_.lake.catalog.check_not_left_behind(table_);
     if (lies_in(real_path(run_.project.root.string()), root())) {
       return {.notes = {"no orphan is removed, since the project lies in this table's folder"}};
+    }
+    if (const auto source = source_within(run_.project, root())) {
+      return {
+          .notes = {std::format("no orphan is removed, since the source of {} lies in this table's folder", *source)}};
     }
     const int64_t started_nanos = run_.lake.clock.now_micros() * 1000;
     list_folder();
@@ -140,6 +146,9 @@ class OrphanSearch {
   void spare_claims(const OthersClaims& claims) {
     for (const std::string& path : claims.files) spare(path);
     for (const std::string& folder : claims.folders) spare_folder(folder);
+    for (const std::string& backup : backup_locations(run_.lake.catalog)) {
+      if (const std::string folder = real_path(backup); lies_in(folder, root())) spare_folder(folder);
+    }
     for (const char* suffix : {"", "-journal", "-wal", "-shm"}) {
       unreached_.erase(real_path(run_.project.catalog_file.string()) + suffix);
     }
@@ -183,8 +192,8 @@ class OrphanSearch {
   /// A metadata file may have failed to land, but the one that it follows did land.
   bool is_anothers(const iceberg::TableMetadata& found, const OthersClaims& claims) {
     const iceberg::TableMetadata& ours = *table_.metadata;
+    if (found.uuid != ours.uuid) return !claims.uuids.contains(found.uuid);  // it may have had one commit only
     if (found.metadata_log.empty()) return false;
-    if (found.uuid != ours.uuid) return !claims.uuids.contains(found.uuid);
     const iceberg::MetadataLogEntry& landed = found.metadata_log.back();
     const std::string path = paths_.of_file(landed.metadata_file);
     // Where a table was registered from, a single commit looks just like a failed one.

@@ -38,6 +38,10 @@ void OtherTables::add_claims(const catalog::TableName& name, const TableFolders&
   if (!other) return;
   Known& known = remember(*other);
   Walk walk(run_.lake.storage, run_.executor);
+  const iceberg::Properties& properties = other->metadata->properties;
+  if (const auto adopted = properties.find(kRegisteredFromProperty); adopted != properties.end()) {
+    if (std::string folder = real_path(adopted->second); ours.hold(folder)) claims.folders.push_back(std::move(folder));
+  }
 
   if (known.folders.overlap(ours)) {
     claims.uuids.insert(other->metadata->uuid);

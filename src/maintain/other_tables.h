@@ -11,10 +11,13 @@
 
 namespace tarn::maintain {
 
+/// Names the folder of Parquet files that a table was made of. They stay the user's once the table no longer has them.
+constexpr std::string_view kRegisteredFromProperty = "tarn.registered-from";
+
 /// What the rest of the catalog needs of one table's folders.
 struct OthersClaims {
   std::unordered_set<std::string> files;  // as real paths
-  std::vector<std::string> folders;       // of tables that lie below this one
+  std::vector<std::string> folders;       // of tables that lie below this one, or were made of files there
   std::unordered_set<std::string> uuids;  // of the tables whose folders overlap with its own
   std::vector<std::string> notes;
 };

@@ -12,6 +12,7 @@
 #include "base/units.h"
 #include "maintain/hive_paths.h"
 #include "maintain/joined_schema.h"
+#include "maintain/other_tables.h"
 #include "table/file_reader.h"
 #include "table/foreign_parquet.h"
 
@@ -65,6 +66,7 @@ class ParquetFolder {
     JoinedSchema::Result joined = schema_.finish();
     definition.columns = std::move(joined.fields);
     definition.properties.emplace(iceberg::kNameMappingProperty, iceberg::to_json(joined.mapping));
+    definition.properties.emplace(kRegisteredFromProperty, request_.location);
     table::TableDraft made(request_.name, table_location, definition, run_.lake.ids);
     std::vector<iceberg::DataFile> described = run_.executor.map(
         files_, [&](const FolderFile& file) { return describe(file, made.metadata(), joined.mapping); });

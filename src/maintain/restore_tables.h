@@ -16,6 +16,7 @@ struct RestoredTables {
   std::vector<catalog::Pointer> pointers;
   int64_t copied_files = 0;
   int64_t rewritten_files = 0;
+  std::set<catalog::TableName> lacking_files;  // after a move: those that name a file which is in neither place
 };
 
 /// Writes the backup's tables and views to the project's warehouse, in place of what an unfinished restore has left

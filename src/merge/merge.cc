@@ -18,6 +18,7 @@
 #include "merge/silver_drafts.h"
 #include "merge/watermark.h"
 #include "project/added_columns.h"
+#include "project/table_names.h"
 
 namespace tarn::merge {
 namespace {
@@ -40,6 +41,10 @@ class MergeAttempt {
     dropped_ = decode::DroppedEvents::of(bronze());
     check_key();
     Backlog backlog = plan_backlog(run_.lake.storage, bronze(), watermark_, rebuild_);
+    if (!backlog.plan.files.empty() && has_lost_tombstones()) {
+      backlog = plan_backlog(run_.lake.storage, bronze(), watermark_, Rebuild{});
+      backlog.why_anew = "its tombstones are gone";
+    }
     const bool starts_anew = !backlog.why_anew.empty();
     if (starts_anew) watermark_ = {};
     const FileSet changes(run_.lake.storage, bronze(), std::move(backlog.plan));
@@ -63,6 +68,12 @@ class MergeAttempt {
  private:
   const iceberg::TableMetadata& bronze() const { return *loaded_.bronze->metadata; }
   bool carries_cells() const { return bronze().schema().find(project::kUnchangedColumn) != nullptr; }
+
+  /// Without them, a late event would bring a deleted key back.
+  bool has_lost_tombstones() const {
+    return config_.merges_by_key() && !watermark_.is_at_start() &&
+           !run_.lake.catalog.load(project::tombstones_table(config_.name));
+  }
 
   bool redoes_hours() const { return rebuild_ && !watermark_.is_at_start(); }
 
@@ -88,8 +99,7 @@ class MergeAttempt {
     if (dropped_.history_from_micros == 0) return;
     report_.notes.push_back(
         std::format("{} lacks versions from before {}Z: no history was kept when retention dropped those events, so "
-                    "little more than "
-                    "each key's last one is left",
+                    "little more than each key's last one is left",
                     loaded_.history_name.full(), format_timestamp(dropped_.history_from_micros)));
   }
 

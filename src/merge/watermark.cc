@@ -112,7 +112,9 @@ bool Watermark::has_retracted_events(const iceberg::TableMetadata& bronze) const
 
 bool Watermark::may_have_retracted_events(const iceberg::TableMetadata& bronze) const {
   const Watermark head = advanced_to(bronze);
-  return !is_at_start() && head.generation != generation && head.retractions > retractions;
+  if (is_at_start() || head.retractions <= retractions) return false;
+  return head.generation != generation ||
+         table::progress_count(table::progress_of(bronze), retraction_key(head.retractions)) == 0;
 }
 
 Backlog plan_backlog(io::Storage& storage, const iceberg::TableMetadata& bronze, const Watermark& merged,

@@ -34,7 +34,8 @@ struct Watermark {
   /// Whether some of the events up to here have since been retracted.
   bool has_retracted_events(const iceberg::TableMetadata& bronze) const;
 
-  /// Whether has_retracted_events() cannot tell, because a rewrite of bronze has since renumbered its files.
+  /// Whether has_retracted_events() cannot tell, because a rewrite of bronze has since renumbered its files, or
+  /// expiry had left it open when the retracted ones came.
   bool may_have_retracted_events(const iceberg::TableMetadata& bronze) const;
 
   /// This watermark, moved to bronze's head, or to another of its snapshots.

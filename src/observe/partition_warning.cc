@@ -34,7 +34,7 @@ std::optional<iceberg::Transform> coarser_transform(const iceberg::Transform& tr
   if (transform.kind == TransformKind::kDay) return iceberg::Transform{TransformKind::kMonth};
   if (transform.kind == TransformKind::kMonth) return iceberg::Transform{TransformKind::kYear};
   if (transform.kind == TransformKind::kYear || values <= kSuggestedBuckets) return std::nullopt;
-  const iceberg::Transform by_month{TransformKind::kMonth};
+  iceberg::Transform by_month{TransformKind::kMonth};
   if (transform.kind == TransformKind::kIdentity && by_month.accepts(type)) return by_month;
   const iceberg::Transform by_bucket{TransformKind::kBucket, kSuggestedBuckets};
   return by_bucket.accepts(type) ? std::optional(by_bucket) : std::nullopt;

@@ -10,6 +10,7 @@
 #include "govern/cell_tokens.h"
 #include "ingest/erased_input.h"
 #include "ingest/quarantine.h"
+#include "ingest/replay.h"
 #include "maintain/file_rewrite.h"
 #include "merge/watermark.h"
 #include "project/added_columns.h"
@@ -47,6 +48,14 @@ maintain::Purge SourceErasure::purge(std::function<void(const govern::TokenSet&)
                 }
               },
           .finder = [this](table::FileReader& file, const auto& schema) { return find_stored(file, schema); }};
+}
+
+void SourceErasure::waive_rows_of_extracts() {
+  if (config_.mode != project::TableMode::kSnapshot) return;
+  if (const auto quarantine = run_.lake.catalog.load(project::quarantine_table(config_.name))) search(*quarantine);
+  if (rejected_of_extracts_.empty()) return;
+  ingest::repair_quarantine(
+      run_, config_, {.action = ingest::QuarantineRepair::Action::kWaive, .filter = {.rows = rejected_of_extracts_}});
 }
 
 maintain::Traces SourceErasure::search(const catalog::Table& table) {
@@ -109,6 +118,7 @@ iceberg::RowSet SourceErasure::find_rejected(table::FileReader& file, const iceb
       if (!found.back()) return;
       const std::scoped_lock lock(mutex_);
       source_files_.insert(origin.source);
+      if (origin.is_extract) rejected_of_extracts_.emplace(origin.read_number, rejection.line);
       since_hour_ = std::min(since_hour_, origin.ingest_hour);
     });
     return found;
@@ -134,6 +144,7 @@ void SourceErasure::count_unmerged_events(std::span<const table::RowsToDelete> f
     for (const size_t index : successors->second) left += changes.added[index].record_count;
   }
   progress[std::string(decode::kEventsProgress)] = std::to_string(std::max(left, merged.events));
+  if (left <= merged.events) progress[std::string(decode::kLastRunProgress)] = merged.last_run;
   bronze.set_progress(std::move(progress));
 }
 

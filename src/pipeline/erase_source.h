@@ -5,6 +5,7 @@
 #include <set>
 #include <span>
 #include <string>
+#include <utility>
 
 #include "decode/contract.h"
 #include "govern/subjects.h"
@@ -21,6 +22,9 @@ class SourceErasure {
 
   /// Before any row goes, `record` is given the hashes of its tokens, which nothing would tell of afterwards.
   maintain::Purge purge(std::function<void(const govern::TokenSet&)> record);
+
+  /// A full extract deletes the keys that it lacks once its last rejected row is settled, which a purge does not do.
+  void waive_rows_of_extracts();
 
   const govern::Subjects& subjects() const { return subjects_; }
   int64_t since_hour() const { return since_hour_; }
@@ -46,6 +50,7 @@ class SourceErasure {
   govern::TokenSet found_values_;
   govern::TokenSet unrecorded_values_;
   std::set<std::string> source_files_;
+  std::set<std::pair<int64_t, int64_t>> rejected_of_extracts_;  // each a read's number and a line
 };
 
 }  // namespace tarn::pipeline

@@ -13,6 +13,7 @@
 #include "pipeline/erase_ops.h"
 #include "pipeline/erase_source.h"
 #include "pipeline/erase_vault.h"
+#include "quality/checks.h"
 #include "table/commit.h"
 
 namespace tarn::pipeline {
@@ -63,6 +64,10 @@ class ErasureSteps {
     for (const catalog::TableName& name : purge.tables) held_.try_emplace(name);
     const size_t earlier_problems = receipt_.problems.size();
     try {
+      for (const catalog::TableName& name : run_.project.checks | std::views::keys) {
+        quality::keep_volume_baseline(run_, name);
+      }
+      source_.waive_rows_of_extracts();
       maintain::purge_tables(run_, purge, receipt_.tables);
       try {
         erase_from_models(run_, erasures_, source_.since_hour(), /*is_dry_run=*/false, held_, receipt_);

@@ -102,12 +102,13 @@ class UnusedTokens {
   std::set<std::string> read_;
 };
 
+/// Those of the subjects or, with null, all.
 govern::TokenSet tokens_in_vault(const observe::RunContext& run, const catalog::Table& vault,
-                                 const govern::Subjects& subjects) {
+                                 const govern::Subjects* subjects) {
   govern::TokenSet tokens;
   std::mutex mutex;
   const auto gather = [&](const govern::Token& token) {
-    if (!subjects.has_value(token)) return false;
+    if (subjects != nullptr && !subjects->has_value(token)) return false;
     const std::scoped_lock lock(mutex);
     tokens.insert(token);
     return true;
@@ -122,7 +123,8 @@ void erase_from_vault(const observe::RunContext& run, const govern::Subjects& su
                       const GoingTraces* going, maintain::PurgedTables& purged) {
   const auto vault = run.lake.catalog.load(govern::vault_name());
   if (!vault || vault->metadata->head() == nullptr) return;
-  UnusedTokens unused(run, tokens_in_vault(run, *vault, subjects), going);
+  // Once events have left bronze, any original that no row leads to may be an earlier one of the subject.
+  UnusedTokens unused(run, tokens_in_vault(run, *vault, since_hour == 0 ? nullptr : &subjects), going);
   // The vault is loaded before the tables, so a row that another run adds meanwhile is seen to be used, or is not seen.
   const auto search = [&](const catalog::Table& table) {
     const govern::TokenSet& tokens = unused.now();

@@ -5,6 +5,7 @@
 
 #include "base/calendar.h"
 #include "base/units.h"
+#include "decode/dropped_events.h"
 #include "govern/erasure_log.h"
 #include "govern/vault.h"
 #include "merge/watermark.h"
@@ -28,6 +29,18 @@ bool has_lost_events(const observe::RunContext& run, const catalog::Table& bronz
          merge::Watermark().advanced_to(*bronze.metadata).retractions > 0;
 }
 
+/// A checkpoint is rewritten under the table's current columns, which would lose its later ones.
+void refuse_columns_before_checkpoint(const observe::RunContext& run, const project::TableConfig& config) {
+  const auto silver = run.lake.catalog.load(project::silver_table(config.name));
+  const iceberg::Snapshot* checkpoint = silver ? silver->metadata->head(table::kCheckpointBranch) : nullptr;
+  if (checkpoint == nullptr || silver->metadata->schema_of(*checkpoint).id <= silver->metadata->current_schema_id)
+    return;
+  throw Error(ErrorKind::kUsage,
+              std::format("{} has been rolled back to columns from before those of its checkpoint; nothing was erased",
+                          silver->name.full()),
+              std::format("`tarn resume {}`, run, and erase then", config.name));
+}
+
 /// The record of a request. Nothing if it names no subject.
 std::optional<govern::Erasure> plan_erasure(const observe::RunContext& run, const ErasureRequest& request,
                                             const govern::TokenKey& key, ErasureReceipt& receipt) {
@@ -38,6 +51,7 @@ std::optional<govern::Erasure> plan_erasure(const observe::RunContext& run, cons
                 std::format("{} has ingested nothing yet, so it has no columns to match", config.name),
                 "`tarn run` first, or take the subject out of its source");
   }
+  refuse_columns_before_checkpoint(run, config);
   govern::Erasure erasure = find_subject(run, request, *bronze, key);
   erasure.id = run.run_id;
   erasure.recorded_micros = run.lake.clock.now_micros();
@@ -55,6 +69,9 @@ std::optional<govern::Erasure> plan_erasure(const observe::RunContext& run, cons
   erasure.since_hour = source.since_hour();
   receipt.names_a_subject = !erasure.criteria.empty() ||
                             std::ranges::any_of(found, [](const auto& table) { return table.second.stored_rows > 0; });
+  if (!receipt.names_a_subject && decode::DroppedEvents::of(*bronze->metadata).has_checkpoint_in_bronze()) {
+    receipt.notes = {"a value that retention has dropped no longer leads to its key: name the subject by the key"};
+  }
   return receipt.names_a_subject ? std::optional(std::move(erasure)) : std::nullopt;
 }
 
@@ -97,8 +114,12 @@ ErasureReceipt foresee_erasure(const observe::RunContext& run, const ErasureRequ
 
 ErasureReceipt erase(const observe::RunContext& run, const ErasureRequest& request, io::Http& http) {
   const bool had_key = run.lake.catalog.load(govern::vault_name()).has_value();
-  const govern::TokenKey key = govern::key_of_lake(run.project, run.lake, govern::NewKey::kStore);
   ErasureReceipt receipt;
+  if (!had_key) {  // a request that is refused, or names no one, leaves no key behind
+    plan_until_sound(run, request, govern::key_of_lake(run.project, run.lake, govern::NewKey::kForget), receipt);
+    if (!receipt.names_a_subject) return receipt;
+  }
+  const govern::TokenKey key = govern::key_of_lake(run.project, run.lake, govern::NewKey::kStore);
   const auto erasure = plan_until_sound(run, request, key, receipt);
   if (erasure) {
     observe::record_audit(run, {.action = "erase",

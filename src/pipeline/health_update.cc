@@ -6,18 +6,27 @@
 #include <utility>
 
 #include "base/calendar.h"
-#include "decode/layer_schema.h"
+#include "decode/dropped_events.h"
 #include "merge/watermark.h"
 #include "observe/file_health.h"
 #include "observe/partition_warning.h"
 #include "observe/slo.h"
 #include "pipeline/pause.h"
 #include "project/table_names.h"
+#include "table/table_size.h"
 
 namespace tarn::pipeline {
 namespace {
 
 using observe::Cause;
+
+int64_t waiting_events(io::Storage& storage, const iceberg::TableMetadata& bronze, const merge::Watermark& merged) {
+  const merge::Watermark head = merged.advanced_to(bronze);
+  if (head.retractions == merged.retractions) return head.events - merged.events;
+  const auto plan =
+      iceberg::plan_scan(storage, bronze, {.snapshot = bronze.head(), .after_sequence_number = merged.sequence_number});
+  return table::measure_table(storage, bronze, plan).rows;
+}
 using observe::Health;
 using observe::StepStatus;
 using observe::TableHealth;
@@ -166,11 +175,14 @@ double HealthUpdate::completeness_of(const project::TableConfig& config, bool ha
   };
   const auto rows = [](const auto& loaded) { return loaded ? observe::summarized_rows(*loaded->metadata) : 0; };
   const auto bronze = load(project::kBronze);
-  const int64_t accepted = rows(bronze);  // its progress goes on counting retracted events
+  const auto dropped = bronze ? decode::DroppedEvents::of(*bronze->metadata) : decode::DroppedEvents();
+  const int64_t accepted =
+      rows(bronze) + dropped.count - dropped.retracted;  // its progress counts retracted events too
   const int64_t read = accepted + rows(load(project::kQuarantine));
-  const int64_t waiting = has_merged ? 0
-                                     : table::progress_count(progress(bronze), decode::kEventsProgress) -
-                                           merge::Watermark::from(progress(load(project::kSilver))).events;
+  const int64_t waiting = has_merged || !bronze
+                              ? 0
+                              : waiting_events(run_.lake.storage, *bronze->metadata,
+                                               merge::Watermark::from(progress(load(project::kSilver))));
   const int64_t merged = accepted - std::clamp<int64_t>(waiting, 0, accepted);
   return read == 0 ? 1 : static_cast<double>(merged) / static_cast<double>(read);
 }

@@ -17,6 +17,7 @@
 #include "pipeline/run_record.h"
 #include "pipeline/snapshot_policy.h"
 #include "project/table_names.h"
+#include "quality/checks.h"
 
 namespace tarn::pipeline {
 namespace {
@@ -69,6 +70,7 @@ class Maintainer {
     maintain::ExpiryRequest request = retention_of(run_.project, table, wanted_.snapshot_age);
     const size_t due = maintain::choose_expired(*table.metadata, request, now_ms()).snapshots.size();
     if (due > 0) request.in_use.merge(snapshots_in_use(run_, table, gone_));
+    if (due > 0 && !wanted_.is_dry_run) quality::keep_volume_baseline(run_, name);
     request.is_dry_run = wanted_.is_dry_run;
     maintain::ExpiryResult result = maintain::expire(run_, name, request, &others_);
     gone_.insert_range(result.snapshots);

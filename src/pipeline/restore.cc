@@ -57,6 +57,23 @@ std::vector<std::string> renamed_source_warnings(const observe::RunContext& run)
   return warnings;
 }
 
+/// Such a property is absolute, and the next run sets it again.
+std::vector<std::string> own_folder_warnings(const project::Project& project) {
+  std::vector<std::string> warnings;
+  const auto look_at = [&](const auto& config) {
+    for (const char* key : {"write.data.path", "write.metadata.path"}) {
+      const auto folder = config.settings.properties.find(key);
+      if (folder == config.settings.properties.end() || maintain::is_in_folder(folder->second, project.root.string()))
+        continue;
+      warnings.push_back(std::format("{} sets `{}`, so runs will write to {}; change it if that is the original's",
+                                     config.file, key, folder->second));
+    }
+  };
+  std::ranges::for_each(project.tables, look_at);
+  std::ranges::for_each(project.models, look_at);
+  return warnings;
+}
+
 /// Whether a restore was stopped after the catalog had taken its tables.
 bool has_landed_already(const observe::RunContext& run, const maintain::BackupIndex& index) {
   if (!maintain::has_unfinished_restore(run.project, run.lake.storage)) return false;
@@ -112,7 +129,14 @@ RestoreResult restore(const observe::RunContext& run, const RestoreRequest& requ
                                     .started_micros = run.started_micros};
   maintain::repoint_or_throw(*unseen, as_creations(result.written.pointers));
   audit_restore(staging, {{"backup", backup.location()}, {"number", std::to_string(index.number)}});
-  with_context("no table is visible until the erasures are applied", [&] { honour_erasures(staging); });
+  try {
+    honour_erasures(staging);
+  } catch (const Error& error) {
+    throw Error(error.kind(), std::format("no table is visible until the erasures are applied: {}", error.what()),
+                std::format("{}{}a model that the backup's tables do not fit can be left out with `--without`, and the "
+                            "next run builds it",
+                            error.hint(), error.hint().empty() ? "" : "; "));
+  }
   result.warnings = renamed_source_warnings(staging);
 
   maintain::repoint_or_throw(run.lake.catalog, as_creations(unseen->pointers()));
@@ -126,6 +150,11 @@ RestoreResult restore_moved(const observe::RunContext& run) {
   audit_restore(run, {{"moved", "true"}});
   honour_erasures(run);
   result.warnings = renamed_source_warnings(run);
+  for (const catalog::TableName& name : result.written.lacking_files) {
+    result.warnings.push_back(
+        std::format("{0} names files that are neither here nor at the old place: run `tarn fsck {0}`", name.full()));
+  }
+  result.warnings.append_range(own_folder_warnings(run.project));
   return result;
 }
 

@@ -182,8 +182,10 @@ class RetentionAttempt {
     for (const iceberg::ScanFile& file : old_.files) {
       draft.remove_file(file.data.file.path);
       dropped_.count += file.data.file.record_count;
+      dropped_.retracted += file.data.file.record_count;
       dropped_.sequence_number = std::max(dropped_.sequence_number, file.data.sequence_number);
     }
+    dropped_.retracted -= result_.dropped_events;
     dropped_.before_micros = dropped_before();
     dropped_.checkpoint_id = run_.lake.ids.uuid();
     dropped_.key = merge::key_signature(config_);

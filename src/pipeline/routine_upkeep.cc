@@ -14,6 +14,7 @@
 #include "pipeline/maintenance.h"
 #include "pipeline/snapshot_policy.h"
 #include "project/table_names.h"
+#include "quality/checks.h"
 #include "table/rewrites.h"
 
 namespace tarn::pipeline {
@@ -90,6 +91,7 @@ std::optional<maintain::ExpiryResult> expire_if_due(const observe::RunContext& r
   if (!is_due()) return std::nullopt;
   if (auto& most = request.max_snapshots) *most -= std::min(kCommitsBetweenUpkeep, *most / 2);
   run.observer.phase_started(table.name.full(), "expiring snapshots", 0);
+  quality::keep_volume_baseline(run, table.name);
   return maintain::expire(run, table.name, request, &others);
 }
 

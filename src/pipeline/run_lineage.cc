@@ -161,10 +161,10 @@ std::vector<StepLineage> collect_lineage(const observe::RunContext& run, std::sp
   int64_t micros = report.started_micros;  // steps run one after the other
   for (const observe::StepReport& step : report.steps) {
     const int64_t started = std::exchange(micros, micros + static_cast<int64_t>(step.seconds * kMicrosPerSecond));
-    const Step& taken = *steps_by_table.at(step.table);
-    if (!has_lineage(taken, step, report, run.project)) continue;
+    const auto taken = steps_by_table.find(step.table);  // an erasure's work is no step of the pipeline
+    if (taken == steps_by_table.end() || !has_lineage(*taken->second, step, report, run.project)) continue;
     try {
-      StepLineage& added = lineage.emplace_back(collector.collect(taken, step));
+      StepLineage& added = lineage.emplace_back(collector.collect(*taken->second, step));
       added.started_micros = started;
       added.finished_micros = micros;
     } catch (const std::exception& error) {

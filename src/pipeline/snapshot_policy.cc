@@ -4,13 +4,11 @@
 #include <array>
 #include <string_view>
 #include <utility>
-#include <variant>
 
 #include "maintain/own_tables.h"
 #include "merge/watermark.h"
 #include "model/incremental.h"
 #include "project/table_names.h"
-#include "quality/checks.h"
 #include "table/rewrites.h"
 
 namespace tarn::pipeline {
@@ -89,16 +87,6 @@ void keep_read_by_models(const observe::RunContext& run, const catalog::Table& t
   }
 }
 
-/// A volume check compares a batch with those before it, which it finds in their snapshots.
-void keep_volume_baseline(const project::Project& project, const catalog::Table& table, SnapshotIds& kept) {
-  const auto declared = project.checks.find(table.name);
-  const auto is_volume = [](const auto& check) { return std::holds_alternative<project::Volume>(check.measure); };
-  if (declared == project.checks.end() || std::ranges::none_of(declared->second, is_volume)) return;
-  size_t batches = 0;
-  keep_back_to(*table.metadata, kept,
-               [&](const Snapshot& at) { return !table::is_rewrite(at) && ++batches > quality::kMostBaselineBatches; });
-}
-
 }  // namespace
 
 maintain::ExpiryRequest retention_of(const project::Project& project, const catalog::Table& table,
@@ -117,7 +105,6 @@ maintain::ExpiryRequest retention_of(const project::Project& project, const cata
     request.max_snapshots = kMaxBookkeepingSnapshots;
   } else if (!older_than && !has_own_age && !wanted.max_snapshots) {
     request.max_snapshots = kDefaultMaxSnapshots;
-    keep_volume_baseline(project, table, request.in_use);
   }
   return request;
 }

@@ -9,49 +9,25 @@
 
 #include "base/sql_text.h"
 #include "base/text.h"
+#include "decode/dropped_events.h"
 #include "decode/layer_schema.h"
 #include "govern/cell_tokens.h"
 #include "govern/stored_pii.h"
 #include "ingest/erased_input.h"
 #include "ingest/quarantine.h"
 #include "pipeline/rehearsal.h"
+#include "pipeline/stored_versions.h"
+#include "project/added_columns.h"
 #include "project/pii_rules.h"
 #include "project/table_names.h"
 #include "sql/condition.h"
 #include "sql/engine.h"
-#include "table/commit_staging.h"
 
 namespace tarn::pipeline {
 namespace {
 
 using govern::Criterion;
 using govern::Token;
-
-/// Writes a table whose one snapshot has all the data files of another, and no deletes. Gives its metadata file.
-std::string flatten_table(const observe::RunContext& run, const table::Lake& scratch, const catalog::Table& table) {
-  iceberg::TableMetadata flat = *table.metadata;
-  flat.format_version = 2;
-  flat.next_row_id.reset();
-  flat.specs = {{}};
-  flat.default_spec_id = 0;
-  flat.snapshots.clear();
-  flat.refs.clear();
-  flat.snapshot_log.clear();
-  const catalog::Table empty{table.name, "", std::make_shared<const iceberg::TableMetadata>(std::move(flat))};
-  table::TableDraft draft(empty);
-  for (maintain::KeptFile& kept : maintain::kept_data_files(run, *table.metadata)) {
-    iceberg::DataFile& file = kept.entry.file;
-    file.spec_id = 0;
-    file.partition = {};
-    file.first_row_id.reset();
-    draft.add_files({std::move(file)});
-  }
-  std::vector<std::string> written;
-  const auto staged = table::stage_draft(scratch, draft, empty, iceberg::SnapshotId{1}, written).table.metadata;
-  std::string location = std::format("{}/{}.metadata.json", staged->metadata_folder(), scratch.ids.uuid());
-  scratch.storage.write_file(location, iceberg::to_json(*staged));
-  return location;
-}
 
 class SubjectSearch {
  public:
@@ -94,11 +70,23 @@ class SubjectSearch {
       if (auto table = run_.lake.catalog.load(name)) tables.push_back(std::move(*table));
     }
     const std::vector<std::string> named = columns_among(tables);
+    // A table that was rolled back, or has yet to merge a new column, has had other columns than today's.
     const auto has_named = [&](const catalog::Table& table) {
-      return std::ranges::all_of(named, [&](const std::string& name) { return table.metadata->schema().find(name); });
+      return std::ranges::all_of(named, [&](const std::string& name) {
+        return std::ranges::any_of(table.metadata->schemas,
+                                   [&](const auto& one) { return !stored_as(name, one).empty(); });
+      });
     };
-    if (std::ranges::none_of(tables, has_named)) search_table(bronze_, compared);  // for its error
-    for (const catalog::Table& table : tables | std::views::filter(has_named)) search_table(table, compared);
+    const auto is_bronzes = [](const std::string& name) {
+      return name == project::kOpColumn || name == project::kSourceColumn;
+    };
+    if (std::ranges::any_of(named, is_bronzes) &&
+        decode::DroppedEvents::of(*bronze_.metadata).has_checkpoint_in_silver()) {
+      throw Error(ErrorKind::kUsage, "retention has left some rows only in silver, which has no `_op` or `_source`",
+                  "name the subject by other columns, such as `_run_id`");
+    }
+    if (std::ranges::none_of(tables, has_named)) search_table(bronze_, named, compared);  // for its error
+    for (const catalog::Table& table : tables | std::views::filter(has_named)) search_table(table, named, compared);
     if (has_named(bronze_)) search_quarantine(named);
     if (!identity_.hashes.empty()) erasure_.criteria.push_back(std::move(identity_));
     return std::move(erasure_);
@@ -219,28 +207,94 @@ class SubjectSearch {
     }
   }
 
-  void search_table(const catalog::Table& table, const govern::Subjects& compared) {
-    iceberg::Schema identity;
-    std::vector<std::string> selected;
-    for (const govern::ColumnNames& names : identity_names_) {
-      const auto name =
-          std::ranges::find_if(names, [&](const auto& one) { return table.metadata->schema().find(one); });
-      if (name == names.end()) continue;
-      identity.fields.push_back(*table.metadata->schema().find(*name));
-      selected.push_back(quote_identifier(*name));
+  /// The columns of a schema that are today's of this name.
+  std::vector<const iceberg::Field*> stored_as(const std::string& name, const iceberg::Schema& schema) const {
+    std::vector<const iceberg::Field*> fields;
+    for (const std::string& once : hasher_.names_of(name)) {
+      const iceberg::Field* field = schema.find(once);
+      if (field != nullptr && !std::ranges::contains(fields, field)) fields.push_back(field);
     }
-    if (selected.empty()) return;
+    return fields;
+  }
+
+  /// In DuckDB, of a column of bronze.
+  const std::string& sql_type_of(const std::string& name) {
+    std::string& type = sql_types_[name];
+    if (!type.empty()) return type;
+    query(std::format("SELECT typeof(any_value({})) FROM {}.{} WHERE false", quote_identifier(name), project::kBronze,
+                      quote_identifier(config_.name)),
+          [&](const table::Batch& found) { type = std::get<std::string>(table::value_at(*found->column(0), 0)); });
+    return type;
+  }
+
+  /// A query for a version's rows under today's source columns, after the `first` ones. A row whose cell in a `named`
+  /// column does not convert is left out, or it would pass for null.
+  std::string as_today(const StoredVersion& version, std::vector<std::string> first,
+                       const std::vector<std::string>& named) {
+    std::vector<std::string> selected = std::move(first);
+    std::vector<std::string> conditions{"true"};
+    const std::vector<iceberg::Field> today = decode::source_columns(bronze_.metadata->schema());
+    for (const iceberg::Field& column : today) {
+      std::vector<std::string> cells;
+      for (const iceberg::Field* field : stored_as(column.name, version.schema)) {
+        const std::string cell = "stored." + quote_identifier(field->name);
+        cells.push_back(field->type == column.type ? cell
+                                                   : std::format("TRY_CAST({} AS {})", cell, sql_type_of(column.name)));
+        if (field->type == column.type || !std::ranges::contains(named, lower_case(column.name))) continue;
+        conditions.push_back(std::format("({} IS NULL OR {} IS NOT NULL)", cell, cells.back()));
+      }
+      if (cells.empty()) cells.push_back("NULL::" + sql_type_of(column.name));
+      selected.push_back(std::format("coalesce({}) AS {}", join(cells, ", "), quote_identifier(column.name)));
+    }
+    for (const iceberg::Field& field : version.schema.fields) {
+      if (project::is_added_column(field.name)) selected.push_back("stored." + quote_identifier(field.name));
+    }
+    return std::format("SELECT {} FROM iceberg_scan({}) AS stored WHERE {}", join(selected, ", "),
+                       quote_literal(version.metadata_file), join(conditions, " AND "));
+  }
+
+  void search_table(const catalog::Table& table, const std::vector<std::string>& named,
+                    const govern::Subjects& compared) {
     run_.observer.phase_started(table.name.full(), "matching", 0);
-    const std::string select = std::format(
-        "SELECT DISTINCT {} FROM iceberg_scan({}) AS {} WHERE {}", join(selected, ", "),
-        quote_literal(flatten_table(run_, scratch_.lake(), table)), quote_identifier(config_.name), condition_.sql);
-    query(select, [&](const table::Batch& result) {
-      constexpr auto kStored = govern::Subjects::Form::kStored;
-      const table::Batch rows = table::conform(result, identity);
-      const std::vector<bool> is_known = compared.find(*rows, identity.fields, kStored);
-      hasher_.for_each_row(*rows, identity.fields, kStored, identity_names_, [&](uint32_t row, auto cells) {
-        if (!is_known[row]) take_identity(cells);
-      });
+    for (const StoredVersion& version : stored_versions(run_, scratch_.lake(), table)) {
+      iceberg::Schema identity;
+      std::vector<std::string> inner;
+      std::vector<std::string> outer;
+      for (const std::string& column : identity_.columns) {
+        for (const iceberg::Field* field : stored_as(column, version.schema)) {
+          const std::string alias = quote_identifier(std::format("stored cell {}", inner.size()));
+          identity.fields.push_back(*field);
+          inner.push_back(std::format("stored.{} AS {}", quote_identifier(field->name), alias));
+          outer.push_back(std::format("{} AS {}", alias, quote_identifier(field->name)));
+        }
+      }
+      if (outer.empty()) continue;
+      query(std::format("SELECT DISTINCT {} FROM ({}) AS {} WHERE {}", join(outer, ", "),
+                        as_today(version, inner, named), quote_identifier(config_.name), condition_.sql),
+            [&](const table::Batch& result) {
+              const table::Batch rows = table::conform(result, identity);
+              take_identities(rows, identity, compared);
+              const iceberg::Schema promoted = with_promotions(identity, table.metadata->schemas.back());
+              if (promoted.fields != identity.fields)
+                take_identities(table::conform(rows, promoted), promoted, compared);
+            });
+    }
+  }
+
+  /// A float that is read as a double has another text, as it will once its file is compacted.
+  static iceberg::Schema with_promotions(iceberg::Schema stored, const iceberg::Schema& latest) {
+    for (iceberg::Field& field : stored.fields) {
+      const iceberg::Field* now = latest.find(field.id);
+      if (now != nullptr) field.type = now->type;
+    }
+    return stored;
+  }
+
+  void take_identities(const table::Batch& rows, const iceberg::Schema& columns, const govern::Subjects& compared) {
+    constexpr auto kStored = govern::Subjects::Form::kStored;
+    const std::vector<bool> is_known = compared.find(*rows, columns.fields, kStored);
+    hasher_.for_each_row(*rows, columns.fields, kStored, identity_names_, [&](uint32_t row, auto cells) {
+      if (!is_known[row]) take_identity(cells);
     });
   }
 
@@ -257,14 +311,9 @@ class SubjectSearch {
     std::vector<std::string> casts;
     std::vector<govern::ColumnNames> names;
     for (const std::string& name : named) {
-      const std::string column = quote_identifier(name);
       names.push_back(hasher_.names_of(name));
-      query(std::format("SELECT typeof(any_value({})) FROM {}.{} WHERE false", column, project::kBronze,
-                        quote_identifier(config_.name)),
-            [&](const table::Batch& type) {
-              casts.push_back(std::format("TRY_CAST(col{} AS {}) AS {}", casts.size() + 1,
-                                          std::get<std::string>(table::value_at(*type->column(0), 0)), column));
-            });
+      casts.push_back(
+          std::format("TRY_CAST(col{} AS {}) AS {}", casts.size() + 1, sql_type_of(name), quote_identifier(name)));
     }
     iceberg::ScanPlan files;
     for (maintain::KeptFile& file : maintain::kept_data_files(run_, *quarantine->metadata)) {
@@ -334,6 +383,7 @@ class SubjectSearch {
   ingest::ErasedInput input_;
   Rehearsal scratch_;
   sql::Engine engine_;
+  std::map<std::string, std::string> sql_types_;
   sql::Condition condition_;
   Criterion identity_;  // the keys, or the rows
   std::vector<govern::ColumnNames> identity_names_;

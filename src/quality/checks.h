@@ -8,9 +8,6 @@
 // The one check engine. A check that cannot run is a result like any other: none of these throws for it.
 namespace tarn::quality {
 
-/// How many earlier batches a volume check compares with.
-constexpr size_t kMostBaselineBatches = 30;
-
 /// The project's checks, but for freshness, of those of a commit's tables that gain a snapshot in this run. The
 /// snapshot's parent is what readers have.
 std::vector<observe::CheckResult> check_staged(const observe::RunContext& run, std::span<const catalog::Table> staged);
@@ -25,6 +22,10 @@ std::vector<observe::CheckResult> check_published(const observe::RunContext& run
 /// Likewise, on a table that need not be in the catalog. One without metadata is read by its name.
 std::vector<observe::CheckResult> check_loaded(const observe::RunContext& run, const catalog::Table& table,
                                                std::span<const project::Check> checks);
+
+/// A volume check finds earlier batches in their snapshots. Before those expire, this notes their sizes in a property
+/// of the table. It does nothing to a table without such a check, or to another writer's.
+void keep_volume_baseline(const observe::RunContext& run, const catalog::TableName& table);
 
 /// The other tables that a check reads, which are best brought up to date first.
 std::vector<catalog::TableName> tables_read(const project::Check& check);

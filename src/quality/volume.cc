@@ -7,8 +7,11 @@
 #include <optional>
 #include <set>
 #include <span>
+#include <sstream>
+#include <variant>
 #include <vector>
 
+#include "base/text.h"
 #include "base/units.h"
 #include "decode/layer_schema.h"
 #include "decode/merge_progress.h"
@@ -23,6 +26,8 @@ namespace tarn::quality {
 namespace {
 
 constexpr size_t kFewestBaselineBatches = 5;
+constexpr size_t kMostBaselineBatches = 30;
+constexpr std::string_view kBatchSizesProperty = "tarn.batch-sizes";
 /// The least standard deviation, as a share of the mean: after equal batches, one more row is no anomaly.
 constexpr double kLeastDeviationShare = 0.05;
 
@@ -44,13 +49,19 @@ std::optional<BronzeMark> bronze_mark(const iceberg::TableMetadata& metadata, co
   return BronzeMark{count(decode::kEventsProgress), snapshot.sequence_number, count(decode::kRetractionsProgress)};
 }
 
+struct SizedBatch {
+  int64_t sequence_number = 0;
+  int64_t rows = 0;
+};
+
 /// The sizes of a table's batches. The first load is none, and nor is a commit that brought no rows.
 class BatchSizes {
  public:
-  explicit BatchSizes(const CheckedTable& table) : storage_(table.run().lake.storage), metadata_(*table.metadata()) {
-    for (const project::TableConfig& config : table.run().project.tables) {
-      if (!std::ranges::contains(project::tables_of_source(config.name), table.name())) continue;
-      bronze_ = table.run().lake.catalog.load(project::bronze_table(config.name));
+  BatchSizes(const observe::RunContext& run, const catalog::TableName& name, const iceberg::TableMetadata& metadata)
+      : storage_(run.lake.storage), metadata_(metadata) {
+    for (const project::TableConfig& config : run.project.tables) {
+      if (!std::ranges::contains(project::tables_of_source(config.name), name)) continue;
+      bronze_ = run.lake.catalog.load(project::bronze_table(config.name));
     }
     const table::Progress ingested = bronze_ ? table::progress_of(*bronze_->metadata) : table::Progress();
     for (int64_t number = table::progress_count(ingested, decode::kRetractionsProgress); number > 0; --number) {
@@ -69,18 +80,30 @@ class BatchSizes {
   }
 
   /// The latest up to `snapshot`, newest first, without those that were retracted from.
-  std::vector<double> up_to(const iceberg::Snapshot* snapshot, size_t most) const {
-    std::vector<double> batches;
+  std::vector<SizedBatch> up_to(const iceberg::Snapshot* snapshot, size_t most) const {
+    std::vector<SizedBatch> batches;
     while (snapshot != nullptr && batches.size() < most) {
       const iceberg::Snapshot* parent = metadata_.parent_of(*snapshot);
       const int64_t rows = parent != nullptr && !is_retracted(*snapshot, *parent) ? rows_of(*snapshot, *parent) : 0;
-      if (rows > 0) batches.push_back(static_cast<double>(rows));
+      if (rows > 0) batches.push_back({snapshot->sequence_number, rows});
+      if (parent == nullptr && table::had_parent(*snapshot)) batches.append_range(noted_up_to(*snapshot));
       snapshot = parent;
     }
+    batches.resize(std::min(batches.size(), most));
     return batches;
   }
 
  private:
+  std::vector<SizedBatch> noted_up_to(const iceberg::Snapshot& oldest) const {
+    const auto noted = metadata_.properties.find(kBatchSizesProperty);
+    std::istringstream numbers(noted != metadata_.properties.end() ? noted->second : "");
+    std::vector<SizedBatch> batches;
+    for (SizedBatch batch; numbers >> batch.sequence_number >> batch.rows;) {
+      if (batch.sequence_number <= oldest.sequence_number) batches.push_back(batch);
+    }
+    return batches;
+  }
+
   /// Bronze and silver count their events, which leaves out rows that were only copied.
   int64_t rows_of(const iceberg::Snapshot& snapshot, const iceberg::Snapshot& parent) const {
     if (const auto after = bronze_mark(metadata_, snapshot)) {
@@ -133,22 +156,41 @@ Finding compare_with_baseline(const project::Check& check, double rows, std::spa
 
 Assessment assess(const project::Volume& /*measure*/, const project::Check& check, CheckedTable& table) {
   if (table.metadata() == nullptr) throw Error(ErrorKind::kUnsupported, "a view has no batches");
-  const BatchSizes sizes(table);
+  const BatchSizes sizes(table.run(), table.name(), *table.metadata());
   std::vector<double> batches;
-  if (table.published() == nullptr) {
-    batches = sizes.up_to(table.metadata()->head(), kMostBaselineBatches + 1);
-  } else {
+  if (table.published() != nullptr) {
     const int64_t rows = sizes.staged(*table.published());
     const bool is_emptied = table.name().space == project::kGold && !table.keeps_files();
     if (rows <= 0 && !is_emptied) return Finding{.detail = "no new batch"};
-    batches = sizes.up_to(table.published(), kMostBaselineBatches);
-    batches.insert(batches.begin(), static_cast<double>(rows));
+    batches.push_back(static_cast<double>(rows));
+  }
+  const iceberg::Snapshot* latest = table.published() != nullptr ? table.published() : table.metadata()->head();
+  for (const SizedBatch& batch : sizes.up_to(latest, kMostBaselineBatches + 1 - batches.size())) {
+    batches.push_back(static_cast<double>(batch.rows));
   }
   if (batches.size() <= kFewestBaselineBatches) {
     return Finding{
         .detail = std::format("no baseline yet: it takes {} batches after the first load", kFewestBaselineBatches)};
   }
   return compare_with_baseline(check, batches.front(), std::span(batches).subspan(1));
+}
+
+void keep_volume_baseline(const observe::RunContext& run, const catalog::TableName& table) {
+  const auto declared = run.project.checks.find(table);
+  const auto is_volume = [](const auto& check) { return std::holds_alternative<project::Volume>(check.measure); };
+  if (declared == run.project.checks.end() || std::ranges::none_of(declared->second, is_volume)) return;
+  table::replan_on_conflict(run.lake, [&] {
+    const auto loaded = run.lake.catalog.load(table);
+    if (!loaded || table::progress_of(*loaded->metadata).empty()) return;
+    std::vector<std::string> pairs;
+    const BatchSizes sizes(run, table, *loaded->metadata);
+    for (const SizedBatch& batch : sizes.up_to(loaded->metadata->head(), kMostBaselineBatches + 1)) {
+      pairs.push_back(std::format("{} {}", batch.sequence_number, batch.rows));
+    }
+    std::vector<table::TableDraft> drafts;
+    drafts.emplace_back(*loaded).set_properties({{std::string(kBatchSizesProperty), join(pairs, " ")}});
+    table::commit(run.lake, std::move(drafts));
+  });
 }
 
 }  // namespace tarn::quality

@@ -13,6 +13,7 @@ using PointerCatalogs = CatalogFixture;
 struct SilentStore final : PointerStore {
   std::vector<std::string> list_namespaces() override { return {}; }
   std::vector<TableName> list(PointerKind) override { return {}; }
+  std::vector<Pointer> all() override { return {}; }
   std::optional<std::string> find(const TableName&, PointerKind) override { return std::nullopt; }
   void check_not_left_behind(const TableName&, const std::string&) override {}
   CommitResult swap(std::span<const PointerSwap>) override { return {.outcome = CommitOutcome::kUnknown}; }

@@ -236,3 +236,20 @@ def test_cleartext_is_not_forgotten_with_the_snapshots_that_had_it(project):
     project.land("t", {"email": "bob@example.com"})
 
     assert "cleartext" in project.tarn("run", expect=2).stderr
+
+
+def test_expiry_neither_forgets_a_volume_baseline_nor_releases_a_hold(project):
+    def land(count):
+        project.land("v", *({"n": n} for n in range(count)))
+        project.tarn("maintain", "--older-than", "0s")
+
+    project.table("v", checks=["volume_sigma < 3"])
+    for _ in range(6):
+        land(100)
+        project.run()
+    land(1)
+    project.run(expect=3)
+    project.tarn("maintain", "--older-than", "0s")
+
+    [check] = project.run(expect=3).steps["silver.v"]["checks"][-1:]
+    assert check["detail"].endswith("from the mean of 100 of the 5 before it")

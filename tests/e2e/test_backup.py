@@ -8,7 +8,7 @@ import pytest
 from pyiceberg.table.statistics import StatisticsFile
 
 from harness.changes import run_each
-from harness.debezium import update
+from harness.debezium import delete, update
 from harness.foreign import append, create_table, open_catalog
 from harness.lake import metadata
 from harness.project import HANG_SECONDS, Project
@@ -101,7 +101,8 @@ def test_a_damaged_table_leaves_the_last_backup_alone_and_can_be_left_out(small,
     assert "--without ops.runs" in small.tarn("backup", tmp_path / "safe", expect=1).stderr
     whole = clone(small, tmp_path / "whole")
     whole.tarn("restore", tmp_path / "safe", "--without", "bronze.t")
-    small.tarn("backup", tmp_path / "safe", "--without", "ops.runs")
+    assert "another location" in small.tarn("backup", tmp_path / "safe", "--without", "ops.runs", expect=2).stderr
+    small.tarn("backup", tmp_path / "safe", "--without", "ops.runs", "--force")
     partial = clone(small, tmp_path / "partial")
     partial.tarn("restore", tmp_path / "safe")
 
@@ -139,7 +140,8 @@ def test_only_the_lake_or_its_heir_may_replace_a_backup(small, tmp_path):
 
     for refused in (stranger, stale):
         assert "another lake" in refused.tarn("backup", safe, expect=2).stderr
-    heir.tarn("backup", safe)
+    assert "still there" in heir.tarn("backup", safe, expect=2).stderr
+    heir.tarn("backup", safe, "--force")
     assert "another lake" in small.tarn("backup", safe, expect=2).stderr
 
 
@@ -275,3 +277,25 @@ def test_an_erased_subject_is_not_restored_and_leaves_the_next_backup(project, t
     assert mentions(tmp_path / "safe", "Zebulon") != []
     project.tarn("backup", tmp_path / "safe")
     assert mentions(tmp_path / "safe", "Zebulon") == []
+
+
+def test_verify_replaces_a_copy_that_has_rotted(small, tmp_path):
+    small.tarn("backup", tmp_path / "safe")
+    copy = min((tmp_path / "safe/files").glob("*.parquet"))
+    copy.write_bytes(copy.read_bytes()[::-1])
+
+    verified = report(small, "backup", tmp_path / "safe", "--verify")
+
+    assert (verified["copied_files"], len(verified["warnings"])) == (1, 1)
+    clone(small, tmp_path / "found").tarn("restore", tmp_path / "safe")
+
+
+def test_a_lake_that_is_restored_without_tombstones_still_knows_its_deletes(small, tmp_path):
+    run_each(small, "t", [delete({"id": 2}, 9)])
+    small.tarn("backup", tmp_path / "safe")
+    found = clone(small, tmp_path / "found")
+    found.tarn("restore", tmp_path / "safe", "--without", "state.t_tombstones")
+
+    run_each(found, "t", [update({"id": 2, "v": "late"}, 5)])
+
+    assert rows(found) == ROWS[:1]

@@ -14,6 +14,7 @@ from harness.debezium import delete, insert, update
 from harness.foreign import open_catalog
 from harness.lake import metadata, metadata_files
 from harness.leaks import find_leaks
+from harness.upkeep import erase
 
 ANN = {"id": 7340032918273645, "email": "annika-now@example.com", "name": "Annika Zettergren", "pay": 918273645546}
 OLD_EMAIL = "zz-annika-then@example.com"
@@ -23,10 +24,6 @@ ANNS_VALUES = [*ANN.values(), OLD_EMAIL]
 BY_ID = f"id = {ANN['id']}"
 SCHEMA = [{"name": "id", "type": "long"}, {"name": "pay", "type": "long"}]
 TOKENIZED = [*SCHEMA, {"name": "email", "type": "string", "pii": "tokenize"}]
-
-
-def erase(project, where, *args, table="people", expect=0):
-    return json.loads(project.tarn("erase", table, "--where", where, "--yes", "--json", *args, expect=expect).stdout)
 
 
 def by_table(receipt, field):

@@ -6,6 +6,7 @@ import shutil
 import time
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from harness import foreign, lake
@@ -197,3 +198,40 @@ def test_ten_thousand_small_runs_leave_bounded_files_and_metadata(project):
     assert most_bytes[-1] <= most_bytes[0] * 1.1, most_bytes
     assert project.rows("SELECT count(*), min(n) FROM silver.orders") == [(50, 9950)]
     assert project.value("SELECT count(*) FROM bronze.orders") == 10_000
+
+
+def test_another_catalogs_table_of_one_commit_is_no_orphan(project, tmp_path):
+    other = Project(project.binary, tmp_path / "other")
+    other.configure(warehouse=str(project.root / "lake"), catalog={"type": "sqlite", "path": "own.db"})
+    other.model("m", "SELECT 1 AS n")
+    other.run()
+    project.model("m", "SELECT 2 AS n")
+    project.run()
+
+    done = maintain(project, "m", "--orphans", "--older-than", "0s", "--force")
+
+    assert "another catalog" in done["gold.m"]["notes"][0]
+    assert other.rows("FROM gold.m") == [(1,)]
+
+
+def test_the_users_own_folders_below_a_registered_table_are_no_orphans(project, tmp_path):
+    other = Project(project.binary, tmp_path / "other")
+    other.model("m", "SELECT 1 AS n")
+    other.run()
+    folder = other.root / "lake/gold/m"
+    (folder / "plain").mkdir()
+    for name in ("a", "b"):
+        pq.write_table(pa.table({"n": [1]}), folder / f"plain/{name}.parquet")
+    project.tarn("register", "raw.p", folder / "plain")
+    project.tarn("backup", folder / "safe")
+    project.tarn("register", "raw.m", lake.metadata_files(other)["gold.m"])
+    before = set(folder.rglob("*"))
+
+    maintain(project, "raw.p", "raw.m", "--older-than", "0s", "--force")
+    (folder / "landing").mkdir()
+    (folder / "landing/new.json").write_text("{}")
+    project.table("t", source={"path": str(folder / "landing"), "format": "json"})
+    maintain(project, "raw.m", "--older-than", "0s", "--force")
+
+    assert set(folder.rglob("*")) > before | {folder / "landing"}
+    assert (folder / "landing/new.json").exists()

@@ -117,3 +117,17 @@ def test_the_file_can_be_moved_or_turned_off_and_never_fails_a_run(project):
 
     project.configure(metrics={"file": "out/shop.prom/below"})
     assert "warning: the metrics are not written" in project.tarn("run").stderr
+
+
+def test_retracted_rows_do_not_wait_to_be_merged(project):
+    project.table("t")
+    project.land("t", *({"n": n} for n in range(9)))
+    project.run()
+    project.tarn("pause", "t")
+    project.land("t", {"n": 1})
+    wrong = project.land("t", *({"n": n} for n in range(20)))
+    project.run()
+    project.tarn("retract", "t", "--file", wrong)
+    project.run()
+
+    assert metrics(project)["table_completeness_ratio", "silver.t"] == 0.9

@@ -3,6 +3,7 @@
 import shutil
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from harness.changes import run_each
@@ -132,3 +133,43 @@ def test_files_that_a_copy_lacks_come_from_the_original(project, tmp_path):
     assert report(copy, "restore", "--moved")["copied_files"] == 2
 
     assert_goes_on(copy)
+
+
+def test_what_moved_along_is_followed_and_what_is_gone_is_told_of(binary, tmp_path):
+    project = Project(binary, tmp_path / "old/shop")
+    fill(project)
+    for table, folder in (("beside", "../data"), ("gone", "data")):
+        (project.root / folder).mkdir()
+        pq.write_table(pa.table({"n": [1]}), project.root / folder / "a.parquet")
+        project.tarn("register", f"raw.{table}", folder)
+    project.tarn("backup", "safe")
+    shutil.rmtree(project.root / "data")
+    (tmp_path / "old").rename(tmp_path / "new")
+    project.root = tmp_path / "new/shop"
+
+    [warning] = report(project, "restore", "--moved")["warnings"]
+
+    assert "tarn fsck raw.gone" in warning
+    assert project.rows("FROM raw.beside") == [(1,)]
+    erased = report(project, "erase", "t", "--where", "id = 1", "--yes")
+    assert erased["beyond_reach"]["backups"] == [(project.root / "safe").as_uri()]
+    assert not (tmp_path / "old").exists()
+
+
+def test_a_copy_is_warned_of_a_data_path_in_its_original(project, tmp_path):
+    project.table("t", properties={"write.data.path": (project.root / "cold").as_uri()})
+    run_each(project, "t", [{"id": 1}])
+
+    [warning] = report(carried(project, tmp_path / "copy"), "restore", "--moved")["warnings"]
+
+    assert "tables/t.yml sets `write.data.path`" in warning
+
+
+def test_another_name_does_not_start_a_second_lake_in_the_same_folders(project):
+    fill(project)
+    before = fingerprint(project.root / "lake")
+    project.name = "other"
+    project.configure()
+
+    assert "no table under the name `other`" in project.tarn("run", expect=2).stderr
+    assert fingerprint(project.root / "lake") == before

@@ -1,11 +1,13 @@
 """`tarn quarantine`: rejected rows are listed, and then replayed or waived, once."""
 
 import json
+import time
 
 import pyarrow as pa
 import pytest
 
-from harness.debezium import insert, update
+from harness.changes import run_each
+from harness.debezium import delete, insert, update
 
 STRICT = [{"name": "amount", "type": "long", "constraints": {"min": 0}}]
 LOOSE = [{"name": "amount", "type": "long"}]
@@ -145,3 +147,48 @@ def test_unknown_table_is_wrong_usage(project):
     project.table("orders", "json")
 
     assert "did you mean `orders`" in project.tarn("quarantine", "list", "order", expect=2).stderr
+
+
+def on_one_day(*amounts):
+    return [{"id": 1, "day": "2026-01-01", "amount": amount} for amount in amounts]
+
+
+@pytest.mark.parametrize(
+    ("format", "events", "left"),
+    [
+        ("json", on_one_day(-1, 5), [(1, 5)]),
+        ("debezium", [insert({"id": 1, "amount": -1}, 7), update({"id": 1, "amount": 5}, 7)], [(1, 5)]),
+        ("debezium", [insert({"id": 1, "amount": -1}, 7), delete({"id": 1}, 7)], []),
+    ],
+)
+@pytest.mark.parametrize("in_one_file", [False, True])
+def test_a_replayed_row_gives_way_to_a_later_one_at_its_position(project, format, events, left, in_one_file):
+    keys = {"key": ["id"], "history": True, **({"sequence_by": ["day"]} if format == "json" else {})}
+    project.table("t", format, schema=[{"name": "id", "type": "long"}, *STRICT], **keys)
+    for batch in [events] if in_one_file else [events[:1], events[1:]]:
+        project.land("t", *batch)
+    project.run()
+    project.table("t", format, schema=LOOSE, **keys)
+
+    assert "1 replayed row gave way" in project.tarn("quarantine", "replay", "t").stdout
+
+    assert project.rows(AMOUNTS) == left
+    assert project.rows("SELECT amount FROM silver.t_history WHERE NOT _is_current") == [(-1,)]
+    project.tarn("rebuild", "t")
+    assert project.rows(AMOUNTS) == left
+
+
+@pytest.mark.parametrize("in_one_run", [False, True])
+def test_a_replayed_row_overrides_an_earlier_one_at_its_position(project, in_one_run):
+    project.table("t", key=["id"], sequence_by=["day"], schema=STRICT)
+    project.land("t", *on_one_day(5))
+    if not in_one_run:
+        project.run()
+        time.sleep(1)
+    run_each(project, "t", on_one_day(-1))
+    project.table("t", key=["id"], sequence_by=["day"], schema=LOOSE)
+
+    project.tarn("quarantine", "replay", "t")
+
+    assert project.rows(AMOUNTS) == [(1, -1)]
+    assert project.value("SELECT count(DISTINCT _position) FROM bronze.t") == 1

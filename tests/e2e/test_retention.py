@@ -1,7 +1,6 @@
 """Bronze retention, and repairs after it."""
 
 import json
-import time
 
 import pyarrow.parquet as pq
 import pytest
@@ -11,17 +10,7 @@ from harness.checks import check, verdicts
 from harness.debezium import delete, update
 from harness.foreign import open_catalog
 from harness.lake import column_types, metadata_files
-
-
-def retain(project, name="orders", *flags):
-    """Drops all that bronze has, and leaves the table's file as it was, so that runs drop nothing."""
-    file = project.root / f"tables/{name}.yml"
-    keys = file.read_text()
-    file.write_text(keys + "retention: {bronze: 1s}\n")
-    time.sleep(1.05)
-    result = project.tarn("maintain", name, "--expire", *flags)
-    file.write_text(keys)
-    return result.stdout
+from harness.upkeep import retain
 
 
 def everything(project, table):
@@ -60,7 +49,7 @@ def test_changes_are_dropped_from_storage_and_silver_is_still_rebuilt(project, f
 def test_another_engine_reads_bronze_and_its_checkpoint(project):
     project.table("orders", key=["id"])
     run_each(project, "orders", [{"id": 1, "v": "a"}, {"id": 1, "v": "b"}])
-    retain(project)
+    retain(project, "orders")
     run_each(project, "orders", [{"id": 2, "v": "c"}])
 
     bronze = open_catalog(project).load_table("bronze.orders")
@@ -100,14 +89,14 @@ def test_rows_without_a_key_are_stored_once_and_widened_with_bronze(project):
 def test_a_row_that_is_replayed_after_its_run_was_dropped_is_there_once(project):
     project.table("orders", schema=[{"name": "v", "type": "long", "constraints": {"max": 5}}])
     run_each(project, "orders", [{"v": 1}, {"v": 9}])
-    retain(project)
+    retain(project, "orders")
     project.table("orders", schema=[{"name": "v", "type": "long"}])
     project.tarn("quarantine", "replay", "orders")
     project.run()
 
     project.tarn("rebuild", "orders")
     assert project.rows("SELECT v FROM silver.orders ORDER BY v") == [(1,), (9,)]
-    assert "dropped 1 event" in retain(project)
+    assert "dropped 1 event" in retain(project, "orders")
     project.tarn("rebuild", "orders")
     assert project.rows("SELECT v FROM silver.orders ORDER BY v") == [(1,), (9,)]
 
@@ -118,7 +107,7 @@ def test_the_history_of_full_extracts_outlasts_them_and_a_widening(project):
     run_each(project, "orders", [one, two], [one], [one, two], [one, two | {"v": 3}])
     before = everything(project, "silver.orders_history")
 
-    retain(project)
+    retain(project, "orders")
     run_each(project, "orders", [one, two | {"v": 3}, {"id": 3, "v": 0.5}])
 
     assert column_types(project, "silver.orders_history")["v"] == "double"
@@ -130,7 +119,7 @@ def test_what_needs_dropped_events_is_refused_with_a_remedy(project):
     project.table("orders", key=["id"])
     project.land("orders", {"id": 1})
     run_id = project.run().run_id
-    retain(project)
+    retain(project, "orders")
 
     def refusal(*args, expect):
         result = project.tarn(*args, expect=expect)
@@ -153,3 +142,20 @@ def test_cleartext_that_only_silver_still_has_is_not_mixed_with_tokens(project):
     report = json.loads(project.tarn("run", "--json", expect=2).stdout)
 
     assert "already holds `v` as cleartext" in str(report["steps"][0])
+
+
+def test_completeness_counts_dropped_events_but_not_retracted_ones(project):
+    def completeness():
+        project.run()
+        return next(table["completeness"] for table in project.status()["tables"] if table["table"] == "silver.orders")
+
+    project.table("orders", key=["id"], schema=[{"name": "v", "type": "long"}])
+    project.land("orders", *({"id": id, "v": id or "bad"} for id in range(10)))
+    wrong = project.land("orders", *({"id": id, "v": 0} for id in range(20, 40)))
+    project.run()
+    project.tarn("retract", "orders", "--file", wrong)
+    assert completeness() == 0.9
+
+    retain(project, "orders")
+
+    assert completeness() == 0.9

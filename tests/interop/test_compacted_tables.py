@@ -1,5 +1,8 @@
 """Spark and PyIceberg read what tarn has compacted and expired, whoever wrote it, and Spark writes on."""
 
+import json
+import shutil
+
 import pytest
 
 from harness.debezium import delete, insert, update
@@ -69,6 +72,19 @@ def test_sparks_table_after_upkeep(project, engines, version):
     assert engines.ids("other.t", by=BUT_PYICEBERG) == [0, 3, 4, 5, 6, 7, 8, 10, 11]
 
 
+def without_unpublished_snapshots(path, scratch):
+    """A copy of a table, or its metadata file. One of them comes without an old snapshot's manifest list."""
+    folder = path if path.is_dir() else path.parent.parent
+    copy = shutil.copytree(folder, scratch / "published", copy_function=shutil.copyfile)
+    for file in copy.glob("metadata/*.metadata.json"):
+        metadata = json.loads(file.read_text())
+        for snapshot in list(metadata.get("snapshots", [])):
+            if not file.with_name(snapshot["manifest-list"].split("/")[-1]).exists():
+                metadata["snapshots"].remove(snapshot)
+        file.write_text(json.dumps(metadata))
+    return copy / path.relative_to(folder)
+
+
 @pytest.mark.parametrize(
     "table",
     [
@@ -85,7 +101,7 @@ def test_sparks_table_after_upkeep(project, engines, version):
 )
 def test_published_tables_with_equality_deletes_compact_to_the_same_rows(project, engines, public_data, table):
     original = f"FROM iceberg_scan('{public_data / table}', allow_moved_paths => true) ORDER BY ALL"
-    project.tarn("register", "other.t", public_data / table, "--copy")
+    project.tarn("register", "other.t", without_unpublished_snapshots(public_data / table, project.root), "--copy")
     assert engines.spark("SELECT 1 FROM other.t.delete_files WHERE content = 2")
 
     maintain(project, "other.t")

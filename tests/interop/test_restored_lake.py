@@ -26,7 +26,7 @@ def test_a_restored_lake(project, engines, spark, tmp_path):
 
     found.tarn("restore", tmp_path / "safe")
 
-    restored = Engines(found, attach(spark, found))
+    restored = Engines(found, attach(spark, found.name, found.root / "lake"))
     assert {table: restored.ids(table) for table in tables} == ids
     assert ids["silver.v2"] == ids["silver.v3"] == [0, 2, 3, 5]
     assert restored.spark(lineage) == row_ids

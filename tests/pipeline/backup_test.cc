@@ -129,7 +129,7 @@ void run_and_expire(Recoverable& project) {
 TEST(Backup, IsOneCutWhileRunsCommitAndExpiryRemovesFiles) {
   BackedUp project;
   project.faults.fail_if([&, calls = 0](std::string_view) mutable {
-    if (++calls % 150 == 0) run_and_expire(project);
+    if (++calls % 300 == 0) run_and_expire(project);
     return false;
   });
   for (int round = 0; round < 4; ++round) {

@@ -103,7 +103,7 @@ TEST_P(Retention, BronzeThatAnotherEngineHasRewrittenIsReadWithTheCheckpoint) {
   });
   project.land(postgres_event('d', 6, R"({"id":9})"));
 
-  EXPECT_THAT(project.run().steps[1].notes, testing::Contains(HasSubstr("another engine has rewritten bronze")));
+  EXPECT_THAT(project.run().steps[1].notes, testing::Contains(HasSubstr("so all of it was read")));
   EXPECT_EQ(project.silver(), all_rows);
 }
 

@@ -221,7 +221,7 @@ TEST_F(Commits, AStepIsPlannedAgainAfterAConflict) {
 }
 
 TEST_F(Commits, PlanningAgainHasAnEndAndIsOnlyForConflicts) {
-  for (const auto& [kind, expected_plans] : {std::pair(ErrorKind::kConflict, 8), {ErrorKind::kIo, 1}}) {
+  for (const auto& [kind, expected_plans] : {std::pair(ErrorKind::kConflict, 16), {ErrorKind::kIo, 1}}) {
     int plans = 0;
     const auto step = [&] {
       ++plans;

@@ -114,14 +114,15 @@ TEST_F(FileReading, AFileWithoutIdsNeedsTheNameMapping) {
   EXPECT_THAT(read({file}), ElementsAre("[{200, a}]", "null"));
 }
 
-TEST_F(FileReading, ReadsInt96AndMillisecondTimestampsWithoutTrustingTheirBounds) {
+TEST_F(FileReading, ReadsMillisecondTimestampsWithTheirBoundsAndInt96Without) {
   define("ts: timestamp");
   map_names(R"([{"field-id": 1, "names": ["ts"]}])");
   const Batch millis = batch_of("ts", column_from(arrow::timestamp(arrow::TimeUnit::MILLI), "[-1, 253402300799000]"));
   for (const bool int96 : {false, true}) {
     const iceberg::DataFile file = write_foreign(millis, int96);
     EXPECT_THAT(read({file}), ElementsAre("1969-12-31T23:59:59.999000", "9999-12-31T23:59:59"));
-    EXPECT_EQ(bounds_of(FileReader(storage, metadata, file).describe(0), 1), "?..?");
+    EXPECT_EQ(bounds_of(FileReader(storage, metadata, file).describe(0), 1),
+              int96 ? "?..?" : "1969-12-31T23:59:59.999000..9999-12-31T23:59:59");
   }
   evolve()[0].type = iceberg::parse_type("timestamp_ns");
   const Batch nanos = batch_of("ts", column_from(arrow::timestamp(arrow::TimeUnit::NANO), "[1234]"));
