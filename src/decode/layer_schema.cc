@@ -132,6 +132,8 @@ std::vector<std::string> update_definition(table::TableDraft& draft, const table
   }
   const iceberg::TableMetadata& base = *draft.base()->metadata;
   const iceberg::Schema before = renamed(base.schema(), declared, notes);
+  // A column that also gets a new id is renamed in a schema of its own first, by which erasures follow it.
+  if (rows == Rows::kRewritten) draft.set_schema(before);
   iceberg::Schema schema = rows == Rows::kKept ? iceberg::widen_schema(before, wanted.columns, base.last_column_id)
                                                : replaced(before, wanted.columns, base.last_column_id);
   if (schema.fields != base.schema().fields) {

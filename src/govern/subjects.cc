@@ -83,9 +83,14 @@ ColumnNames Subjects::names_of(const std::string& column) const {
   if (const project::ColumnConfig* declared = project::find_column(config_.columns, names.front())) {
     names.append_range(declared->renamed_from);
   }
-  for (const iceberg::Schema& schema : schemas_) {
+  std::string later_name = names.front();
+  for (const iceberg::Schema& schema : schemas_ | std::views::reverse) {
     const iceberg::Field* field = id ? schema.find(*id) : nullptr;
-    if (field != nullptr && !std::ranges::contains(names, field->name)) names.push_back(field->name);
+    if (field == nullptr) field = schema.find(later_name);
+    if (field == nullptr) continue;
+    id = field->id;
+    later_name = field->name;
+    if (!std::ranges::contains(names, later_name)) names.push_back(later_name);
   }
   for (std::string& name : names) name += column.substr(top.size());
   return names;

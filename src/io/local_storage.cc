@@ -6,9 +6,11 @@
 
 #include <format>
 #include <system_error>
+#include <utility>
 
 #include "base/calendar.h"
 #include "base/error.h"
+#include "base/units.h"
 #include "io/descriptor.h"
 #include "io/location.h"
 
@@ -48,8 +50,11 @@ class LocalStorage::Output final : public OutputFile {
   }
 
   void write(std::string_view bytes) override {
+    // The disk works meanwhile, or the commit's sync would wait for all of a large file.
+    constexpr int64_t kWriteBackBytes = 4 * kMiB;
     file_.write_at(size_bytes_, bytes);
-    size_bytes_ += std::ssize(bytes);
+    const int64_t before = std::exchange(size_bytes_, size_bytes_ + std::ssize(bytes));
+    if (before / kWriteBackBytes != size_bytes_ / kWriteBackBytes) file_.start_write_back();
   }
 
   void close() override {

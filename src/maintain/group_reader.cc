@@ -9,11 +9,13 @@
 #include <utility>
 
 #include "table/file_reader.h"
+#include "table/small_files.h"
 
 namespace tarn::maintain {
 namespace {
 
 constexpr int64_t kGroupSliceRows = int64_t{128} * 1024;
+constexpr size_t kStretchesAhead = 4;
 
 /// The rows of `batch` that are not dead, with their ordinals. Null if there are none.
 table::Batch live_rows_of(const table::Batch& batch, const iceberg::RowSet& dead, int64_t first_row,
@@ -73,30 +75,65 @@ std::vector<std::vector<GroupSlice>> GroupReader::share(int64_t count) const {
 
 void GroupReader::read(std::span<const GroupSlice> slices, const iceberg::Schema& projection,
                        const BatchVisitor& visit) const {
-  for (const GroupSlice& slice : slices) read_slice(slice, projection, visit);
+  while (!slices.empty()) {
+    const size_t small = small_files_at_start(slices);
+    const size_t joined = small > 1 ? read_joined(slices.first(small), projection, visit) : 0;
+    const size_t count = joined > 0 ? joined : std::max<size_t>(small, 1);
+    for (const GroupSlice& slice : slices.subspan(joined, count - joined)) read_slice(slice, projection, visit);
+    slices = slices.subspan(count);
+  }
 }
 
 void GroupReader::read_ahead(std::span<const GroupSlice> slices, const iceberg::Schema& projection, Executor& executor,
                              const BatchVisitor& visit) const {
   std::vector<arrow::RecordBatchVector> ready;
   while (!slices.empty() || !ready.empty()) {
-    const size_t count = small_files_at_start(slices);
-    std::vector<arrow::RecordBatchVector> next(count);
-    executor.run(count + 1, [&](size_t task) {
-      if (task > 0) return read_slice(slices[task - 1], projection, [&](auto rows) { next[task - 1].push_back(rows); });
+    std::vector<std::span<const GroupSlice>> stretches;
+    for (size_t count = 0; stretches.size() < kStretchesAhead && (count = small_files_at_start(slices)) > 0;) {
+      stretches.push_back(slices.first(count));
+      slices = slices.subspan(count);
+    }
+    std::vector<arrow::RecordBatchVector> next(stretches.size());
+    executor.run(stretches.size() + 1, [&](size_t task) {
+      if (task > 0) return read(stretches[task - 1], projection, [&](auto rows) { next[task - 1].push_back(rows); });
       for (const arrow::RecordBatchVector& batches : ready) std::ranges::for_each(batches, std::cref(visit));
     });
     ready = std::move(next);
-    if (count == 0 && !slices.empty()) read_slice(slices.front(), projection, visit);
-    slices = slices.subspan(std::min(std::max<size_t>(count, 1), slices.size()));
+    if (!stretches.empty() || slices.empty()) continue;
+    read_slice(slices.front(), projection, visit);
+    slices = slices.subspan(1);
   }
+}
+
+size_t GroupReader::read_joined(std::span<const GroupSlice> slices, const iceberg::Schema& projection,
+                                const BatchVisitor& visit) const {
+  const size_t first = slices.front().file;
+  std::vector<const iceberg::ManifestEntry*> files;
+  // Ordinals run on through neighbours only.
+  for (size_t index = 0; index < slices.size() && slices[index].file == first + index; ++index) {
+    files.push_back(&group_.files[first + index].scan.data);
+  }
+  const table::JoinedRows joined = table::read_small_files(storage_, metadata_, files, projection);
+  iceberg::RowSet dead;
+  for (size_t file = first; file < first + joined.files; ++file) {
+    const auto before = static_cast<uint64_t>(first_ordinals_[file] - first_ordinals_[first]);
+    for (const uint64_t row : group_.files[file].dead) {
+      if (std::cmp_less(row, group_.files[file].file().record_count)) dead.add(before + row);
+    }
+  }
+  int64_t first_row = 0;
+  for (const table::Batch& batch : joined.batches) {
+    if (const auto live = live_rows_of(batch, dead, first_row, first_ordinals_[first])) visit(live);
+    first_row += batch->num_rows();
+  }
+  return joined.files;
 }
 
 /// As many as are sure to take little memory once they are decoded.
 size_t GroupReader::small_files_at_start(std::span<const GroupSlice> slices) const {
-  constexpr size_t kMostFiles = 256;
-  constexpr int64_t kMostRows = int64_t{32} * 1024;
-  constexpr int64_t kMostBytes = 2 * kMiB;
+  constexpr size_t kMostFiles = 128;
+  constexpr int64_t kMostRows = int64_t{16} * 1024;
+  constexpr int64_t kMostBytes = kMiB;
   int64_t rows = 0;
   int64_t bytes = 0;
   size_t count = 0;

@@ -35,12 +35,15 @@ class GroupReader {
 
   /// Gives `projection` and the ordinal, in order and from one thread at a time.
   void read(std::span<const GroupSlice> slices, const iceberg::Schema& projection, const BatchVisitor& visit) const;
-  /// Likewise, while other threads open the next small files, which takes longer than writing their rows does.
+  /// Likewise, while other threads read the next small files.
   void read_ahead(std::span<const GroupSlice> slices, const iceberg::Schema& projection, Executor& executor,
                   const BatchVisitor& visit) const;
 
  private:
   void read_slice(const GroupSlice& slice, const iceberg::Schema& projection, const BatchVisitor& visit) const;
+  /// Gives how many of these whole files it has read.
+  size_t read_joined(std::span<const GroupSlice> slices, const iceberg::Schema& projection,
+                     const BatchVisitor& visit) const;
   size_t small_files_at_start(std::span<const GroupSlice> slices) const;
 
   io::Storage& storage_;

@@ -31,6 +31,7 @@ class ChunkWriter {
   ChunkWriter(io::Storage& storage, std::string location, const FileLayout& layout);
 
   const parquet::ColumnDescriptor& column(int leaf) const { return *columns_.Column(leaf); }
+  const WriteSettings& settings() const { return layout_.settings; }
   ParquetSink& sink() { return *sink_; }
   std::string created_by() const { return with_dictionary_->created_by(); }
 

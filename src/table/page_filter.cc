@@ -14,13 +14,14 @@
 #include <type_traits>
 #include <vector>
 
+#include "table/page_codec.h"
+#include "table/page_runs.h"
+
 namespace tarn::table {
 namespace {
 
 using Encoding = parquet::Encoding;
 using Flags = std::span<const uint8_t>;
-/// Definition levels, or indexes into a dictionary: Parquet stores both in one way, so its level codec serves for both.
-using SmallNumbers = std::vector<int16_t>;
 
 void expect_in_page(bool holds) {
   if (!holds) throw Error(ErrorKind::kInvalidData, "a page does not hold what its header says");
@@ -38,15 +39,35 @@ void keep_flagged(std::vector<Value>& values, Flags keep) {
   values.resize(count);
 }
 
-std::string encode_runs(const SmallNumbers& numbers, int16_t most) {
-  const auto count = static_cast<int>(numbers.size());
-  std::string bytes(parquet::LevelEncoder::MaxBufferSize(Encoding::RLE, most, count), '\0');
-  parquet::LevelEncoder encoder;
-  encoder.Init(Encoding::RLE, most, count, reinterpret_cast<uint8_t*>(bytes.data()), static_cast<int>(bytes.size()));
-  const int encoded = encoder.Encode(count, numbers.data());
-  ensure(encoded == count, "levels fit the buffer that Parquet sizes for them");
-  bytes.resize(encoder.len());
-  return bytes;
+bool has_first_form_levels(const parquet::DataPage& page) {
+  return page.type() == parquet::PageType::DATA_PAGE &&
+         static_cast<const parquet::DataPageV1&>(page).definition_level_encoding() == Encoding::RLE;
+}
+
+/// Compares the first bytes at once, which settle most values without a call.
+void widen_bounds(std::span<const parquet::ByteArray> values,
+                  parquet::TypedStatistics<parquet::ByteArrayType>& bounds) {
+  if (values.empty()) return;
+  const auto start_of = [](std::string_view text) {
+    uint64_t start = 0;
+    if (text.size() >= sizeof start) {
+      std::memcpy(&start, text.data(), sizeof start);
+    } else {
+      text.copy(reinterpret_cast<char*>(&start), text.size());
+    }
+    return std::pair(std::byteswap(start), text);
+  };
+  auto least = start_of(std::string_view(values.front()));
+  auto most = least;
+  for (const parquet::ByteArray& value : values) {
+    const auto next = start_of(std::string_view(value));
+    if (next > most) {
+      most = next;
+    } else if (next < least) {
+      least = next;
+    }
+  }
+  bounds.SetMinMax(least.second, most.second);
 }
 
 /// The rows of one data page that stay.
@@ -60,7 +81,9 @@ template <typename Physical>
 class PageFilter {
  public:
   PageFilter(ChunkWriter& file, const ChunkWriter::Chunk& chunk, Flags keep)
-      : column_(file.column(chunk.leaf)), chunk_(chunk), writer_(file.open_pages(chunk)), keep_(keep) {}
+      : column_(file.column(chunk.leaf)), chunk_(chunk), writer_(file.open_pages(chunk)), keep_(keep) {
+    if (file.settings().codec == arrow::Compression::ZSTD && file.settings().compression_level == 1) quick_.emplace();
+  }
 
   int64_t run(std::shared_ptr<parquet::Page> page, parquet::PageReader& pages) {
     if (page->type() == parquet::PageType::DICTIONARY_PAGE) {
@@ -98,13 +121,15 @@ class PageFilter {
     if (page.encoding() == Encoding::PLAIN) {
       write_dictionary_part();
       has_plain_pages_ = true;
+      const size_t values_start = kept.levels.size();
       append_plain(values, keep, kept.levels);
       count_nans([](size_t) { return 1; });
-      write_page(kept.levels, kept.rows, Encoding::PLAIN);
+      write_page(kept.levels, kept.rows, Encoding::PLAIN,
+                 std::is_same_v<Value, int64_t> ? std::optional(values_start) : std::nullopt);
       return;
     }
     expect_in_page(page.encoding() == Encoding::RLE_DICTIONARY || page.encoding() == Encoding::PLAIN_DICTIONARY);
-    kept.indexes = decode_indexes(values, keep.size());
+    kept.indexes = decode_indexes(values, std::ssize(keep));
     keep_flagged(kept.indexes, keep);
     for (const int16_t index : kept.indexes) {
       expect_in_page(index < std::ssize(used_));
@@ -116,6 +141,11 @@ class PageFilter {
   /// Takes the levels off `bytes`, and gives the flags of the rows that are not null.
   Flags take_levels(const parquet::DataPage& page, std::string_view& bytes, Flags keep, KeptPage& kept) {
     const int32_t rows = page.num_values();
+    if (const std::string usual = levels_without_nulls(rows); has_first_form_levels(page) && bytes.starts_with(usual)) {
+      bytes.remove_prefix(usual.size());
+      kept.levels = levels_without_nulls(kept.rows);
+      return keep;
+    }
     parquet::LevelDecoder decoder;
     if (page.type() == parquet::PageType::DATA_PAGE) {
       const auto encoding = static_cast<const parquet::DataPageV1&>(page).definition_level_encoding();
@@ -140,23 +170,8 @@ class PageFilter {
       statistics_->IncrementNullCount(std::ranges::count(levels, 0));
     }
     levels.resize(kept.rows);
-    const std::string runs = encode_runs(levels, 1);
-    const auto size = static_cast<uint32_t>(runs.size());
-    kept.levels = std::string(reinterpret_cast<const char*>(&size), sizeof size) + runs;
+    kept.levels = encode_levels(levels, 1);
     return has_nulls ? Flags(keep_of_values_) : keep;
-  }
-
-  static SmallNumbers decode_indexes(std::string_view bytes, size_t count) {
-    SmallNumbers indexes(count);
-    if (count == 0) return indexes;
-    expect_in_page(!bytes.empty() && static_cast<uint8_t>(bytes[0]) < 16);
-    if (bytes[0] == 0) return indexes;
-    parquet::LevelDecoder decoder;
-    const auto wanted = static_cast<int>(count);
-    decoder.SetDataV2(static_cast<int32_t>(bytes.size() - 1), static_cast<int16_t>((1 << bytes[0]) - 1), wanted,
-                      page_bytes(bytes) + 1);
-    expect_in_page(decoder.Decode(wanted, indexes.data()) == wanted);
-    return indexes;
   }
 
   /// Appends the flagged ones of plain values to `out`. They count for the bounds, and are left in `values_`.
@@ -183,6 +198,9 @@ class PageFilter {
       }
       out += bytes.substr(run_start, end - run_start);
       keep_flagged(values_, keep);
+    }
+    if constexpr (std::is_same_v<Value, parquet::ByteArray>) {
+      if (column_.sort_order() == parquet::SortOrder::UNSIGNED) return widen_bounds(values_, *statistics_);
     }
     statistics_->Update(values_.data(), std::ssize(values_), 0);
   }
@@ -240,9 +258,12 @@ class PageFilter {
     used_.clear();
   }
 
-  void write_page(std::string_view bytes, int32_t rows, Encoding::type encoding) {
+  void write_page(std::string_view bytes, int32_t rows, Encoding::type encoding,
+                  std::optional<size_t> longs_start = std::nullopt) {
     auto buffer = std::make_shared<arrow::Buffer>(bytes);
-    if (writer_->has_compressor()) {
+    if (quick_) {
+      buffer = std::make_shared<arrow::Buffer>(quick_->compress(bytes, longs_start));
+    } else if (writer_->has_compressor()) {
       writer_->Compress(*buffer, compressed_.get());
       buffer = compressed_;
     }
@@ -256,6 +277,7 @@ class PageFilter {
   Flags keep_;  // of the rows still to come
   std::shared_ptr<parquet::TypedStatistics<Physical>> statistics_ = parquet::MakeStatistics<Physical>(&column_);
   std::shared_ptr<arrow::ResizableBuffer> compressed_ = unwrap(arrow::AllocateResizableBuffer(0));
+  std::optional<QuickZstd> quick_;
   std::vector<uint8_t> keep_of_values_;
   std::vector<Value> values_;
   std::string dictionary_;

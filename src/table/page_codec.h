@@ -1,0 +1,51 @@
+#pragma once
+
+#include <arrow/util/compression.h>
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+struct ZSTD_CCtx_s;
+struct ZSTD_DCtx_s;
+
+// Arrow makes a zstd context for each page, and sets no parameter but the level. Each is for one thread at a time.
+namespace tarn::table {
+
+/// Compresses the pages of one column chunk as zstd at level 1 does, unless a sample shows that a quicker way is about
+/// as small: that of zstd_longs.h, or only coding the bytes' entropy, which suits hashes.
+class QuickZstd {
+ public:
+  QuickZstd();
+
+  /// `longs_start` says that the page has plain 8-byte values from there on. Good until the next call.
+  std::string_view compress(std::string_view page, std::optional<size_t> longs_start);
+
+ private:
+  enum class Way { kLongs, kEntropy, kMatches };
+
+  Way choose_way(std::string_view sample, bool has_longs);
+  std::string_view compress_as(Way way, std::string_view bytes, std::optional<size_t> longs_start);
+
+  std::unique_ptr<ZSTD_CCtx_s, size_t (*)(ZSTD_CCtx_s*)> context_;
+  std::optional<Way> way_;
+  std::string compressed_;
+};
+
+class PageDecompressor {
+ public:
+  PageDecompressor();
+
+  /// `codec` is the number that a footer has. Gives exactly `size` bytes, in `buffer` if need be, or throws
+  /// kInvalidData.
+  std::string_view decompress(int64_t codec, std::string_view page, size_t size, std::string& buffer);
+
+ private:
+  std::unique_ptr<ZSTD_DCtx_s, size_t (*)(ZSTD_DCtx_s*)> zstd_;
+  std::map<arrow::Compression::type, std::unique_ptr<arrow::util::Codec>> others_;
+};
+
+}  // namespace tarn::table
