@@ -69,11 +69,19 @@ const iceberg::Snapshot& DroppedEvents::checkpoint_in(const iceberg::TableMetada
 }
 
 // Every rebuild writes the checkpoint under its columns, so later ones have evolved from those. Earlier ones are
-// current only after a rollback.
+// current only after a rollback, or a rename that was undone.
+bool lacks_checkpoint_columns(const iceberg::TableMetadata& silver, const iceberg::Snapshot& checkpoint) {
+  const iceberg::Schema& stored = silver.schema_of(checkpoint);
+  return stored.id > silver.current_schema_id && std::ranges::any_of(stored.fields, [&](const iceberg::Field& field) {
+           const iceberg::Field* current = silver.schema().find(field.id);
+           return current == nullptr || current->type != field.type;
+         });
+}
+
 iceberg::TableMetadata with_checkpoint_columns(const iceberg::TableMetadata& silver,
                                                const iceberg::Snapshot& checkpoint) {
   iceberg::TableMetadata metadata = silver;
-  metadata.current_schema_id = std::max(silver.current_schema_id, silver.schema_of(checkpoint).id);
+  if (lacks_checkpoint_columns(silver, checkpoint)) metadata.current_schema_id = silver.schema_of(checkpoint).id;
   return metadata;
 }
 

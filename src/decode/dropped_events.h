@@ -37,6 +37,9 @@ struct DroppedEvents {
   const iceberg::Snapshot& checkpoint_in(const iceberg::TableMetadata* table) const;
 };
 
+/// Whether silver has been rolled back to columns that cannot hold its checkpoint's.
+bool lacks_checkpoint_columns(const iceberg::TableMetadata& silver, const iceberg::Snapshot& checkpoint);
+
 /// Silver, with the columns to read its checkpoint by as the current ones.
 iceberg::TableMetadata with_checkpoint_columns(const iceberg::TableMetadata& silver,
                                                const iceberg::Snapshot& checkpoint);

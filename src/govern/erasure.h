@@ -41,6 +41,7 @@ struct Erasure {
   std::string table;   // "customers"
   std::string source;  // its path
   std::string bronze_uuid;
+  int schema_id = 0;       // bronze's, whose names the criteria have
   int64_t since_hour = 0;  // the lake had nothing of the subject before this ingest hour
   std::vector<Criterion> criteria;
   TokenSet values;  // the hashes of single values, by which the vault's rows and unreadable input are found

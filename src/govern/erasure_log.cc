@@ -26,7 +26,7 @@ using Json = nlohmann::ordered_json;
 
 constexpr std::string_view kErasureRow =
     "struct<erasure_id: string, number: long, recorded_at: timestamptz, table_name: string, source: string, "
-    "bronze_uuid: string, since_hour: long, kind: string, columns: list<string>, hashes: list<string>>";
+    "bronze_uuid: string, schema_id: int, since_hour: long, kind: string, columns: list<string>, hashes: list<string>>";
 constexpr std::array<std::string_view, 3> kCriterionKinds = {"key", "match", "row"};  // by Criterion::Kind
 constexpr std::string_view kValuesKind = "value";
 constexpr size_t kHashesInARow = 10'000;
@@ -51,6 +51,7 @@ void add_erasure_rows(const Erasure& erasure, std::string_view kind, const std::
                     {"table_name", erasure.table},
                     {"source", erasure.source},
                     {"bronze_uuid", erasure.bronze_uuid},
+                    {"schema_id", erasure.schema_id},
                     {"since_hour", erasure.since_hour},
                     {"kind", kind},
                     {"columns", columns},
@@ -79,6 +80,7 @@ void take_erasure_row(const Json& row, Erasure& erasure) {
     row.at("table_name").get_to(erasure.table);
     row.at("source").get_to(erasure.source);
     row.at("bronze_uuid").get_to(erasure.bronze_uuid);
+    row.at("schema_id").get_to(erasure.schema_id);
     row.at("since_hour").get_to(erasure.since_hour);
     TokenSet* hashes = &erasure.values;
     if (const auto kind = row.at("kind").get<std::string>(); kind != kValuesKind) {

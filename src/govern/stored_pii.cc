@@ -64,6 +64,11 @@ bool has_held_rows(const iceberg::TableMetadata& bronze) {
 
 }  // namespace
 
+bool has_stored_tokens(const iceberg::TableMetadata& bronze) {
+  const auto found = bronze.properties.find(kTokenizedFieldsProperty);
+  return found != bronze.properties.end() && !found->second.empty();
+}
+
 void check_stored_pii(const project::TableConfig& config, const iceberg::TableMetadata& bronze) {
   if (!has_held_rows(bronze)) return;
   for (const StoredField& field : stored_fields(config, bronze)) {

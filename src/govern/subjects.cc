@@ -9,6 +9,7 @@
 
 #include "base/text.h"
 #include "govern/cell_tokens.h"
+#include "govern/column_names.h"
 #include "iceberg/field_lookup.h"
 #include "project/columns.h"
 
@@ -47,50 +48,35 @@ const iceberg::Field* find_path(std::span<const iceberg::Field> fields, std::str
 Subjects::Subjects(TokenKey key, const project::TableConfig& config, const iceberg::TableMetadata* bronze,
                    std::span<const Erasure> erasures)
     : key_(std::move(key)), config_(config) {
-  if (bronze != nullptr) schemas_ = bronze->schemas;
+  if (bronze != nullptr) schemas_ = schemas_in_order(*bronze);
   for (const Erasure& erasure : erasures) {
     values_.insert(erasure.values.begin(), erasure.values.end());
+    const bool is_of_this_bronze = bronze != nullptr && bronze->uuid == erasure.bronze_uuid;
     for (const Criterion& criterion : erasure.criteria) {
-      const auto alike = std::ranges::find_if(groups_, [&](const Group& group) {
-        return group.criterion.kind == criterion.kind && group.criterion.columns == criterion.columns;
-      });
+      std::vector<ColumnNames> names;
+      for (const std::string& column : criterion.columns) {
+        names.push_back(names_of(column, is_of_this_bronze ? std::optional(erasure.schema_id) : std::nullopt));
+      }
+      const auto alike = std::ranges::find_if(
+          groups_, [&](const Group& group) { return group.criterion.kind == criterion.kind && group.names == names; });
       if (alike != groups_.end()) {
         alike->criterion.hashes.insert(criterion.hashes.begin(), criterion.hashes.end());
-        continue;
+      } else {
+        groups_.push_back({criterion, std::move(names)});
       }
-      Group& group = groups_.emplace_back(Group{.criterion = criterion});
-      for (const std::string& column : criterion.columns) group.names.push_back(names_of(column));
     }
   }
 }
 
-ColumnNames Subjects::names_of(const std::string& column) const {
+ColumnNames Subjects::names_of(const std::string& column, std::optional<int> schema_id) const {
   const bool is_whole = std::ranges::any_of(schemas_, [&](const auto& schema) { return schema.find(column); });
   const std::string top = is_whole ? column : column.substr(0, column.find('.'));
-  // A rename keeps a column's id, and a rewrite under another type its name.
-  ColumnNames names{top};
-  std::optional<iceberg::FieldId> id;
-  for (const iceberg::Schema& schema : schemas_) {
-    const iceberg::Field* field = id ? schema.find(*id) : nullptr;
-    if (field == nullptr) field = schema.find(names.front());
-    if (field == nullptr) continue;
-    id = field->id;
-    if (field->name != names.front()) names.insert(names.begin(), field->name);
-  }
+  ColumnNames names = names_through(schemas_, top, schema_id);
   if (const std::string today = project::current_name(config_.columns, names.front()); today != names.front()) {
     names.insert(names.begin(), today);
   }
   if (const project::ColumnConfig* declared = project::find_column(config_.columns, names.front())) {
     names.append_range(declared->renamed_from);
-  }
-  std::string later_name = names.front();
-  for (const iceberg::Schema& schema : schemas_ | std::views::reverse) {
-    const iceberg::Field* field = id ? schema.find(*id) : nullptr;
-    if (field == nullptr) field = schema.find(later_name);
-    if (field == nullptr) continue;
-    id = field->id;
-    later_name = field->name;
-    if (!std::ranges::contains(names, later_name)) names.push_back(later_name);
   }
   for (std::string& name : names) name += column.substr(top.size());
   return names;

@@ -37,7 +37,8 @@ class Subjects {
 
   const TokenKey& key() const { return key_; }
   const std::vector<Group>& groups() const { return groups_; }
-  ColumnNames names_of(const std::string& column) const;
+  /// Of today's column of this name, or of the one that had it in a schema of bronze.
+  ColumnNames names_of(const std::string& column, std::optional<int> schema_id = std::nullopt) const;
 
   /// What a criterion has for a row with these cells.
   Token hash_of(std::span<const std::optional<Token>> cells) const;

@@ -86,22 +86,30 @@ void GroupReader::read(std::span<const GroupSlice> slices, const iceberg::Schema
 
 void GroupReader::read_ahead(std::span<const GroupSlice> slices, const iceberg::Schema& projection, Executor& executor,
                              const BatchVisitor& visit) const {
-  std::vector<arrow::RecordBatchVector> ready;
+  // Only joined files wait, since only their size in memory has a bound.
+  struct Stretch {
+    std::span<const GroupSlice> unread;
+    arrow::RecordBatchVector joined;  // the rows before those
+  };
+  std::vector<Stretch> ready;
   while (!slices.empty() || !ready.empty()) {
-    std::vector<std::span<const GroupSlice>> stretches;
-    for (size_t count = 0; stretches.size() < kStretchesAhead && (count = small_files_at_start(slices)) > 0;) {
-      stretches.push_back(slices.first(count));
-      slices = slices.subspan(count);
+    std::vector<Stretch> next;
+    while (next.size() < kStretchesAhead && !slices.empty()) {
+      next.push_back({slices.first(std::max<size_t>(small_files_at_start(slices), 1))});
+      slices = slices.subspan(next.back().unread.size());
     }
-    std::vector<arrow::RecordBatchVector> next(stretches.size());
-    executor.run(stretches.size() + 1, [&](size_t task) {
-      if (task > 0) return read(stretches[task - 1], projection, [&](auto rows) { next[task - 1].push_back(rows); });
-      for (const arrow::RecordBatchVector& batches : ready) std::ranges::for_each(batches, std::cref(visit));
+    executor.run(next.size() + 1, [&](size_t task) {
+      if (task == 0) {
+        for (const Stretch& stretch : ready) {
+          std::ranges::for_each(stretch.joined, std::cref(visit));
+          read(stretch.unread, projection, visit);
+        }
+      } else if (Stretch& stretch = next[task - 1]; stretch.unread.size() > 1) {
+        const auto keep = [&](const table::Batch& rows) { stretch.joined.push_back(rows); };
+        stretch.unread = stretch.unread.subspan(read_joined(stretch.unread, projection, keep));
+      }
     });
     ready = std::move(next);
-    if (!stretches.empty() || slices.empty()) continue;
-    read_slice(slices.front(), projection, visit);
-    slices = slices.subspan(1);
   }
 }
 
@@ -129,7 +137,6 @@ size_t GroupReader::read_joined(std::span<const GroupSlice> slices, const iceber
   return joined.files;
 }
 
-/// As many as are sure to take little memory once they are decoded.
 size_t GroupReader::small_files_at_start(std::span<const GroupSlice> slices) const {
   constexpr size_t kMostFiles = 128;
   constexpr int64_t kMostRows = int64_t{16} * 1024;

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "decode/dropped_events.h"
 #include "iceberg/scan_plan.h"
 #include "maintain/expiry.h"
 #include "maintain/orphans.h"
@@ -122,7 +123,7 @@ class Purger {
       if (checkpoint == nullptr) return;
       const Traces traces = purge_.search(*table);
       if (!traces.are_on(table::kCheckpointBranch)) return;
-      if (table->metadata->schema_of(*checkpoint).id > table->metadata->current_schema_id) {
+      if (decode::lacks_checkpoint_columns(*table->metadata, *checkpoint)) {
         throw Error(ErrorKind::kUnsupported,
                     std::format("{} has been rolled back to columns from before those of its checkpoint", name.full()),
                     std::format("`tarn resume {}`, and run", name.full()));

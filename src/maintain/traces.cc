@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/calendar.h"
+#include "govern/column_names.h"
 #include "iceberg/scan_plan.h"
 #include "maintain/reachable.h"
 #include "table/deleted_rows.h"
@@ -49,9 +50,11 @@ std::vector<KeptFile> kept_data_files(const observe::RunContext& run, const iceb
   const std::vector<const iceberg::Snapshot*> snapshots = all_snapshots(metadata);
   const auto same_schema = [](const auto* left, const auto* right) { return left->schema_id == right->schema_id; };
   for (const std::span<const iceberg::Snapshot* const> alike : std::views::chunk_by(snapshots, same_schema)) {
+    const auto schema = std::make_shared<const iceberg::Schema>(
+        govern::with_latest_names(metadata, metadata.schema_of(*alike.front())));
     walk.through_snapshots(metadata, alike, [&](const ReachedFile& file) {
       if (file.role != FileRole::kData || !paths.insert(file.location).second) return;
-      files.push_back({*file.entry, &metadata.schema_of(*alike.front())});
+      files.push_back({*file.entry, schema});
     });
   }
   return files;

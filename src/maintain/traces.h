@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <set>
 #include <string>
 #include <vector>
@@ -13,10 +14,10 @@
 
 namespace tarn::maintain {
 
-/// A data file of any snapshot, with the schema of the first that has it.
+/// A data file of any snapshot, with the schema of the first that has it, under its columns' latest names.
 struct KeptFile {
   iceberg::ManifestEntry entry;
-  const iceberg::Schema* schema = nullptr;
+  std::shared_ptr<const iceberg::Schema> schema;
 };
 
 /// Every data file that a table still has.

@@ -9,6 +9,7 @@
 
 #include "govern/cell_tokens.h"
 #include "govern/erasure_log.h"
+#include "govern/stored_pii.h"
 #include "govern/vault.h"
 #include "maintain/file_rewrite.h"
 #include "project/added_columns.h"
@@ -61,8 +62,14 @@ class UnusedTokens {
     return name != govern::vault_name() && name != govern::erasures_name() &&
            std::ranges::none_of(run_.project.tables, [&](const project::TableConfig& config) {
              return name == project::ledger_table(config.name) ||
-                    (!config.has_secrets() && std::ranges::contains(project::tables_of_source(config.name), name));
+                    (std::ranges::contains(project::tables_of_source(config.name), name) && !has_tokens(config));
            });
+  }
+
+  /// Its file may have lost the rule.
+  bool has_tokens(const project::TableConfig& config) const {
+    const auto bronze = run_.lake.catalog.load(project::bronze_table(config.name));
+    return config.has_secrets() || !bronze || govern::has_stored_tokens(*bronze->metadata);
   }
 
   void strike_out(const catalog::Table& table) {

@@ -33,8 +33,7 @@ bool has_lost_events(const observe::RunContext& run, const catalog::Table& bronz
 void refuse_columns_before_checkpoint(const observe::RunContext& run, const project::TableConfig& config) {
   const auto silver = run.lake.catalog.load(project::silver_table(config.name));
   const iceberg::Snapshot* checkpoint = silver ? silver->metadata->head(table::kCheckpointBranch) : nullptr;
-  if (checkpoint == nullptr || silver->metadata->schema_of(*checkpoint).id <= silver->metadata->current_schema_id)
-    return;
+  if (checkpoint == nullptr || !decode::lacks_checkpoint_columns(*silver->metadata, *checkpoint)) return;
   throw Error(ErrorKind::kUsage,
               std::format("{} has been rolled back to columns from before those of its checkpoint; nothing was erased",
                           silver->name.full()),
@@ -58,6 +57,7 @@ std::optional<govern::Erasure> plan_erasure(const observe::RunContext& run, cons
   erasure.table = config.name;
   erasure.source = config.source.path_for_messages;
   erasure.bronze_uuid = bronze->metadata->uuid;
+  erasure.schema_id = bronze->metadata->current_schema_id;
   erasure.since_hour = has_lost_events(run, *bronze) ? 0 : hour_stamp(run.started_micros);
   if (config.merges_by_key()) receipt.keys = erasure.criteria.empty() ? 0 : std::ssize(erasure.criteria[0].hashes);
 

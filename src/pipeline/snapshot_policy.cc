@@ -68,10 +68,10 @@ void keep_for_rollback(const catalog::Table& side, bool is_history, const iceber
 }
 
 /// tarn's own compaction says whose rows it has, so the small files before it need not stay.
-const Snapshot& stand_in_for(const Snapshot& read, const iceberg::TableMetadata& metadata) {
-  if (metadata.head() == nullptr) return read;
+iceberg::SnapshotId stand_in_for(const Snapshot& read, const iceberg::TableMetadata& metadata) {
+  if (metadata.head() == nullptr) return read.id;
   const Snapshot& same = *table::last_with_same_rows(metadata, read, *metadata.head());
-  return same.summary.contains(observe::kRunIdKey) ? same : read;
+  return same.summary.contains(observe::kRunIdKey) ? same.id : read.id;
 }
 
 void keep_read_by_models(const observe::RunContext& run, const catalog::Table& table, SnapshotIds& kept) {
@@ -81,8 +81,7 @@ void keep_read_by_models(const observe::RunContext& run, const catalog::Table& t
     if (!gold) continue;
     for (const std::string_view branch : kConsumingBranches) {
       const table::Progress built = table::progress_at(*gold->metadata, gold->metadata->head(branch));
-      if (const Snapshot* read = model::snapshot_read(built, table))
-        kept.insert(stand_in_for(*read, *table.metadata).id);
+      if (const Snapshot* read = model::snapshot_read(built, table)) kept.insert(stand_in_for(*read, *table.metadata));
     }
   }
 }

@@ -3,6 +3,7 @@
 #include <format>
 #include <map>
 #include <memory>
+#include <ranges>
 #include <utility>
 
 #include "maintain/traces.h"
@@ -11,12 +12,13 @@
 namespace tarn::pipeline {
 namespace {
 
-std::string write_flat_table(const table::Lake& scratch, const catalog::Table& table, int schema_id,
+std::string write_flat_table(const table::Lake& scratch, const catalog::Table& table, const iceberg::Schema& schema,
                              std::vector<iceberg::DataFile> files) {
   iceberg::TableMetadata flat = *table.metadata;
   flat.format_version = 2;
   flat.next_row_id.reset();
-  flat.current_schema_id = schema_id;
+  flat.schemas = {schema};
+  flat.current_schema_id = schema.id;
   flat.specs = {{}};
   flat.default_spec_id = 0;
   flat.sort_orders = {iceberg::SortOrder()};
@@ -45,14 +47,17 @@ std::string write_flat_table(const table::Lake& scratch, const catalog::Table& t
 std::vector<StoredVersion> stored_versions(const observe::RunContext& run, const table::Lake& scratch,
                                            const catalog::Table& table) {
   // The current schema is there even without files, so that a query which does not fit it is always told so.
-  std::map<const iceberg::Schema*, std::vector<iceberg::DataFile>> by_schema{{&table.metadata->schema(), {}}};
+  const iceberg::Schema& current = table.metadata->schema();
+  std::map<int, std::pair<iceberg::Schema, std::vector<iceberg::DataFile>>> by_schema{{current.id, {current, {}}}};
   for (maintain::KeptFile& kept : maintain::kept_data_files(run, *table.metadata)) {
-    by_schema[kept.schema].push_back(std::move(kept.entry.file));
+    auto& [schema, files] = by_schema[kept.schema->id];
+    if (files.empty()) schema = *kept.schema;
+    files.push_back(std::move(kept.entry.file));
   }
   std::vector<StoredVersion> versions;
   versions.reserve(by_schema.size());
-  for (auto& [schema, files] : by_schema) {
-    versions.push_back({*schema, write_flat_table(scratch, table, schema->id, std::move(files))});
+  for (auto& [schema, files] : by_schema | std::views::values) {
+    versions.push_back({schema, write_flat_table(scratch, table, schema, std::move(files))});
   }
   return versions;
 }

@@ -3,6 +3,7 @@
 #include <arrow/record_batch.h>
 
 #include <algorithm>
+#include <array>
 #include <format>
 #include <map>
 #include <ranges>
@@ -227,6 +228,26 @@ class SubjectSearch {
     return type;
   }
 
+  /// Whether DuckDB turns such a value into other text than a rewrite does.
+  static bool is_spelled_otherwise(const iceberg::Type& stored, const iceberg::Type& today) {
+    using enum iceberg::TypeKind;
+    return today.kind == kString &&
+           std::ranges::contains(std::array{kFloat, kDouble, kTime, kTimestamp, kTimestampTz}, stored.kind);
+  }
+
+  /// Such a cell as the literal of the condition that has its value, if any does.
+  std::string as_compared_text(const std::string& column, const std::string& cell) const {
+    if (condition_.alternatives.empty()) {
+      throw Error(ErrorKind::kUsage, std::format("`{}` has become text, and older snapshots have it otherwise", column),
+                  "compare it by `=` or `IN` alone, or expire those snapshots first");
+    }
+    std::string cases;
+    for (const std::string& literal : condition_.literals) {
+      cases += std::format("WHEN TRY(cast_to_type({0}, {1})) = {1} THEN {0} ", quote_literal(literal), cell);
+    }
+    return std::format("CASE {}ELSE {}::VARCHAR END", cases, cell);
+  }
+
   /// A query for a version's rows under today's source columns, after the `first` ones. A row whose cell in a `named`
   /// column does not convert is left out, or it would pass for null.
   std::string as_today(const StoredVersion& version, std::vector<std::string> first,
@@ -241,6 +262,7 @@ class SubjectSearch {
         cells.push_back(field->type == column.type ? cell
                                                    : std::format("TRY_CAST({} AS {})", cell, sql_type_of(column.name)));
         if (field->type == column.type || !std::ranges::contains(named, lower_case(column.name))) continue;
+        if (is_spelled_otherwise(field->type, column.type)) cells.back() = as_compared_text(column.name, cell);
         conditions.push_back(std::format("({} IS NULL OR {} IS NOT NULL)", cell, cells.back()));
       }
       if (cells.empty()) cells.push_back("NULL::" + sql_type_of(column.name));

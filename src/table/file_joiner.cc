@@ -18,10 +18,10 @@ namespace tarn::table {
 namespace {
 
 /// Of values and levels, which a dictionary or a codec may hide.
-constexpr int64_t kMostJoinedBytes = 16 * kMiB;
+constexpr int64_t kMostJoinedBytes = 8 * kMiB;
 
 // The ids of fields, and the kinds of page, in parquet.thrift.
-constexpr int kFooterSchema = 2, kFooterRowGroups = 4, kFooterEncryption = 8;
+constexpr int kFooterSchema = 2, kFooterRowGroups = 4, kFooterWriter = 6, kFooterEncryption = 8;
 constexpr int kGroupColumns = 1, kGroupRows = 3;
 constexpr int kChunkOtherFile = 1, kChunkDescription = 3;
 constexpr int kChunkCodec = 4, kChunkValues = 5, kChunkDataOffset = 9, kChunkDictionaryOffset = 11;
@@ -89,6 +89,7 @@ class FileJoiner::Leaf {
     const bool stands_alone = is_boolean() || (!has_indexes && page.encoding != Encoding::PLAIN);
     expect_joinable(!(stands_alone && has_indexes) && page.encoding >= 0 &&
                     page.encoding <= Encoding::BYTE_STREAM_SPLIT);
+    expect_joinable(page.encoding != Encoding::DELTA_BYTE_ARRAY);  // which hides how long its values are
     if (stands_alone) end_page(Encoding::PLAIN);
     const int64_t rows = add_levels(page.repetition, page.slots, column_.max_repetition_level(), 0, repetition_);
     const int16_t present = column_.max_definition_level();
@@ -172,7 +173,8 @@ bool FileJoiner::add(std::string_view file, int64_t rows) {
   const std::string_view encoded = file.substr(file.size() - kTailBytes - footer_size, footer_size);
   std::string_view unread = encoded;
   const ThriftStruct footer(unread);
-  expect_joinable(!footer.has(kFooterEncryption));
+  // That writer, before Arrow 2, marked compressed pages as uncompressed.
+  expect_joinable(!footer.has(kFooterEncryption) && !footer.bytes(kFooterWriter).contains("parquet-cpp version"));
   if (!first_footer_) {
     first_footer_ = parquet::FileMetaData::Make(encoded.data(), &footer_size);
     schema_ = footer.bytes(kFooterSchema);

@@ -60,8 +60,9 @@ std::string_view PageDecompressor::decompress(int64_t codec, std::string_view pa
       {4, Compression::BROTLI},       {6, Compression::ZSTD},   {7, Compression::LZ4}};
   const auto kind = by_number.find(codec);
   if (kind == by_number.end()) throw Error(ErrorKind::kInvalidData, "a page has an unusual codec");
+  if (size == 0) return {};
   std::string_view plain = page;
-  if (kind->second != Compression::UNCOMPRESSED && size > 0) {
+  if (kind->second != Compression::UNCOMPRESSED) {
     buffer.resize(std::max(buffer.size(), size));
     size_t written = 0;
     if (kind->second == Compression::ZSTD) {
@@ -76,8 +77,8 @@ std::string_view PageDecompressor::decompress(int64_t codec, std::string_view pa
     }
     plain = {buffer.data(), written == size ? size : 0};
   }
-  if (plain.size() < size) throw Error(ErrorKind::kInvalidData, "a page does not decompress to its size");
-  return plain.substr(0, size);
+  if (plain.size() != size) throw Error(ErrorKind::kInvalidData, "a page does not decompress to its size");
+  return plain;
 }
 
 }  // namespace tarn::table

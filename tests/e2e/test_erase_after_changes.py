@@ -135,3 +135,63 @@ def test_a_restore_can_leave_out_a_model_that_the_backup_does_not_fit(project, t
 
     assert column(project, table="gold.m") == [2, 3]
     assert find_leaks(project, [OLD]) == {}
+
+
+def rename(project, keys, old, new):
+    project.table("people", schema=[{"name": new, "type": "string", "renamed_from": [old]}], **keys)
+
+
+@pytest.mark.parametrize("keys", [{"key": ["id"]}, {}])
+def test_a_name_that_another_column_has_taken_means_that_column(project, keys):
+    project.table("people", **keys)
+    run_each(project, "people", [{"id": 1, "email": "x"}, {"id": 9, "email": OLD}])
+    erase(project, f"email = '{OLD}'")
+    rename(project, keys, "email", "work")
+    run_each(project, "people", [{"id": 2, "work": "y"}])
+    project.table("people", **keys)
+    run_each(project, "people", [{"id": 3, "email": "x"}, {"id": 9, "work": OLD}, {"id": 4, "email": OLD}])
+
+    erase(project, "email = 'x'")
+
+    assert column(project) == [1, 2, 4]
+
+
+def test_a_rename_that_was_undone_is_no_rollback(project):
+    project.table("people")
+    run_each(project, "people", [{"id": 1, "a": "x"}])
+    rename(project, {}, "a", "b")
+    run_each(project, "people", [{"id": 2, "b": "y"}])
+    retain(project, "people")
+    rename(project, {}, "b", "a")
+    run_each(project, "people", [{"id": 3, "a": "z"}])
+
+    erase(project, "a = 'x'")
+    project.tarn("rebuild", "people")
+
+    assert column(project, "a") == ["y", "z"]
+
+
+def test_a_real_that_has_become_text_is_found_only_by_its_value(project):
+    declare(project, {"key": ["id"]}, v="double")
+    run_each(project, "people", [{"id": 1, "v": 1.0}, {"id": 2, "v": 2.5}], [{"id": 1, "v": 7.0}])
+    retain(project, "people")
+    declare(project, {"key": ["id"]}, v="string")
+    run_each(project, "people", [{"id": 3, "v": "x"}])
+
+    assert "has become text" in project.tarn("erase", "people", "--where", "v <> '7'", "--yes", expect=2).stderr
+    erase(project, "v IN ('1', 'y')")
+
+    assert column(project) == [2, 3]
+
+
+def test_a_table_whose_file_has_lost_its_rule_keeps_its_originals(project):
+    secret = [{"name": "email", "type": "string", "pii": "tokenize"}]
+    for table, email in (("people", OLD), ("others", NEW)):
+        project.table(table, key=["id"], schema=secret)
+        run_each(project, table, [{"id": 1, "email": email}])
+    retain(project, "people")
+    project.table("others", key=["id"])
+
+    erase(project, "id = 1")
+
+    assert NEW in project.tarn("detokenize", *column(project, "email", "silver.others")).stdout

@@ -51,7 +51,7 @@ class SmallFiles : public FilesFixture {
     if (random() % 2 == 0) options.enable_page_checksum();
     if (random() % 3 == 0) {
       options.disable_dictionary()->encoding("n", parquet::Encoding::DELTA_BINARY_PACKED);
-      options.encoding("text", parquet::Encoding::DELTA_BYTE_ARRAY);
+      options.encoding("text", parquet::Encoding::DELTA_LENGTH_BYTE_ARRAY);
     }
     const auto sink = unwrap(arrow::io::BufferOutputStream::Create());
     check(parquet::arrow::WriteTable(*unwrap(arrow::Table::FromRecordBatches({rows})), arrow::default_memory_pool(),
@@ -115,6 +115,13 @@ TEST_F(SmallFiles, AreNotJoinedIfADictionaryHidesTooMuch) {
   define("text: string");
   const Column texts = constant_column({.kind = iceberg::TypeKind::kString}, std::string(20'000, 'x'), 1000);
   EXPECT_EQ(join({{.file = write(batch_of("text", texts)).at(0)}}), 0);
+}
+
+TEST_F(SmallFiles, AreNotJoinedIfTheirWriterMislabelledItsPages) {
+  const Batch rows = random_rows();
+  std::string bytes = encode(rows);
+  bytes.replace(bytes.find("parquet-cpp-arrow ver"), 21, "parquet-cpp version 1");
+  EXPECT_EQ(join({store(bytes, rows->num_rows())}), 0);
 }
 
 TEST_F(SmallFiles, ADamagedOneNeverSpoilsItsNeighboursRows) {
