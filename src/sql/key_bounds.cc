@@ -17,34 +17,34 @@ using duckdb::ExpressionType;
 using duckdb::LogicalTypeId;
 using std::chrono::days;
 using std::chrono::microseconds;
-using Condition = duckdb::unique_ptr<duckdb::Expression>;
+using Predicate = duckdb::unique_ptr<duckdb::Expression>;
 
 constexpr size_t kMostListedValues = 1000;
 constexpr size_t kMostListedPeriods = 32;
 
-Condition compared(const duckdb::Expression& column, ExpressionType comparison, const duckdb::Value& value) {
+Predicate compared(const duckdb::Expression& column, ExpressionType comparison, const duckdb::Value& value) {
   return duckdb::make_uniq<duckdb::BoundComparisonExpression>(
       comparison, column.Copy(), duckdb::make_uniq<duckdb::BoundConstantExpression>(value));
 }
 
-Condition both_hold(Condition left, Condition right) {
+Predicate both_hold(Predicate left, Predicate right) {
   return duckdb::make_uniq<duckdb::BoundConjunctionExpression>(ExpressionType::CONJUNCTION_AND, std::move(left),
                                                                std::move(right));
 }
 
 /// `left` may be null, for false.
-Condition either_holds(Condition left, Condition right) {
+Predicate either_holds(Predicate left, Predicate right) {
   if (!left) return right;
   return duckdb::make_uniq<duckdb::BoundConjunctionExpression>(ExpressionType::CONJUNCTION_OR, std::move(left),
                                                                std::move(right));
 }
 
-Condition lies_between(const duckdb::Expression& column, const duckdb::Value& low, const duckdb::Value& high) {
+Predicate lies_between(const duckdb::Expression& column, const duckdb::Value& low, const duckdb::Value& high) {
   return both_hold(compared(column, ExpressionType::COMPARE_GREATERTHANOREQUALTO, low),
                    compared(column, ExpressionType::COMPARE_LESSTHANOREQUALTO, high));
 }
 
-Condition tested(const duckdb::Expression& column, ExpressionType test, const std::set<duckdb::Value>& operands = {}) {
+Predicate tested(const duckdb::Expression& column, ExpressionType test, const std::set<duckdb::Value>& operands = {}) {
   auto condition = duckdb::make_uniq<duckdb::BoundOperatorExpression>(test, duckdb::LogicalType::BOOLEAN);
   condition->children.push_back(column.Copy());
   for (const duckdb::Value& value : operands) {
@@ -123,7 +123,7 @@ duckdb::Value time_as(const duckdb::LogicalType& type, microseconds time) {
 }
 
 /// That the column rounds to something from `first` to `last`.
-Condition rounds_into(const Rounding& rounding, const duckdb::Value& first, const duckdb::Value& last) {
+Predicate rounds_into(const Rounding& rounding, const duckdb::Value& first, const duckdb::Value& last) {
   const duckdb::Expression& column = *rounding.column;
   const std::optional<microseconds> start = since_epoch(first);
   const std::optional<microseconds> end = since_epoch(last);
@@ -146,11 +146,11 @@ void KeyBounds::add(duckdb::Value value) {
   }
 }
 
-Condition KeyBounds::condition_on(const duckdb::Expression& key) const {
+Predicate KeyBounds::condition_on(const duckdb::Expression& key) const {
   const bool is_column = key.GetExpressionClass() == ExpressionClass::BOUND_COLUMN_REF;
   const std::optional<Rounding> rounding = is_column ? Rounding{&key} : rounding_of(key);
   if (!rounding || key.return_type.IsFloating()) return nullptr;
-  Condition condition = has_null_ ? tested(*rounding->column, ExpressionType::OPERATOR_IS_NULL) : nullptr;
+  Predicate condition = has_null_ ? tested(*rounding->column, ExpressionType::OPERATOR_IS_NULL) : nullptr;
   if (values_.empty()) return condition;
 
   const duckdb::Value& lowest = *values_.begin();
