@@ -56,8 +56,7 @@ class Contest:
         self._spark = spark
         self._table = table
         spark.sql(f"ALTER TABLE {table} SET TBLPROPERTIES ({SPARK_PROPERTIES})")
-        [start] = spark.sql(f"SELECT snapshot_id FROM {table}.refs WHERE name = 'main'").collect()
-        self._start = start.snapshot_id
+        self._start = self._head()
         [files] = spark.sql(f"SELECT count(*) AS n, sum(file_size_in_bytes) AS bytes FROM {table}.files").collect()
         self._bytes = files.bytes
         self._rows = self._digest()
@@ -77,8 +76,7 @@ class Contest:
         turn()
         if self._digest() != self._rows:
             sys.exit(f"the rows of {self._table} differ after compaction")
-        [left] = self._spark.sql(f"SELECT count(*) AS n FROM {self._table}.data_files").collect()
-        if left.n >= self.figures.files_before:
+        if self._head() == self._start:
             sys.exit(f"{self._table} was not compacted")
 
     def _with_tarn(self) -> None:
@@ -98,6 +96,10 @@ class Contest:
         self._spark.sql(f"CALL system.rewrite_data_files(table => '{self._table}', options => {options})").collect()
         self.figures.spark.append(time.perf_counter() - started)
         progress(f"  {self._table}, Spark: {self.figures.spark[-1]:.2f} s")
+
+    def _head(self) -> int:
+        [main] = self._spark.sql(f"SELECT snapshot_id FROM {self._table}.refs WHERE name = 'main'").collect()
+        return int(main.snapshot_id)
 
     def _digest(self) -> object:
         return self._tarn.row(f"SELECT count(*) AS n, sum(hash({COLUMN_NAMES}))::VARCHAR AS sum FROM {self._table}")
