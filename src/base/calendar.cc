@@ -87,7 +87,7 @@ CivilDate civil_date(int64_t days) {
 
 }  // namespace
 
-std::optional<Timestamp> parse_timestamp(std::string_view text) {
+[[gnu::flatten]] std::optional<Timestamp> parse_timestamp(std::string_view text) {
   TimeScanner scanner(text);
   Timestamp parsed;
   int32_t days = 0;

@@ -19,6 +19,21 @@ bool starts_with_padding(std::string_view bytes) {
   return bytes.size() > 1 && static_cast<int8_t>(bytes[0]) == static_cast<int8_t>(bytes[1]) >> 7;
 }
 
+/// The usual case, in 64 bits: digits, with just `scale` of them after a point. Else -1.
+int64_t parse_short_decimal(std::string_view text, int scale) {
+  constexpr size_t kSafeDigits = 18;
+  if (scale <= 0 || text.size() > kSafeDigits || std::ssize(text) <= scale) return -1;
+  const size_t point = text.size() - scale - 1;
+  if (text[point] != '.') return -1;
+  int64_t unscaled = 0;
+  for (size_t index = 0; index < text.size(); ++index) {
+    if (index == point) continue;
+    if (text[index] < '0' || text[index] > '9') return -1;
+    unscaled = unscaled * 10 + (text[index] - '0');
+  }
+  return unscaled;
+}
+
 }  // namespace
 
 Int128 power_of_ten(int exponent) { return kPowersOfTen.at(exponent); }
@@ -30,6 +45,7 @@ bool fits_precision(Int128 unscaled, int precision) {
 std::optional<Int128> parse_decimal(std::string_view text, int scale) {
   const bool negative = text.starts_with('-');
   if (negative || text.starts_with('+')) text.remove_prefix(1);
+  if (const int64_t unscaled = parse_short_decimal(text, scale); unscaled >= 0) return negative ? -unscaled : unscaled;
 
   // Zeros are held back until another digit follows, so that trailing ones cannot overflow.
   Int128 digits = 0;

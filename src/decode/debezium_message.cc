@@ -5,6 +5,13 @@
 
 namespace tarn::decode {
 
+bool DebeziumMessages::read(std::string_view message, const Position& arrival) {
+  if (shaped_.read(message, arrival)) return true;
+  if (!read_message(message, arrival, Part::kAlone)) return false;
+  if (!schema_ || (schema_->is_envelope && !schema_->is_named_as_row)) shaped_.learn(message);
+  return true;
+}
+
 bool DebeziumMessages::read_message(std::string_view message, const Position& arrival, Part part) {
   if (message == "null") return pass_over("tombstone");
   rows_.begin_row(false);
@@ -89,6 +96,7 @@ bool DebeziumMessages::read_source_field(std::string_view name, json::value& val
 
 bool DebeziumMessages::use_schema(std::string_view text) {
   if (text == schema_text_) return true;
+  shaped_.forget();
   schema_text_.clear();
   schema_.reset();
   schema_is_announced_ = false;
@@ -138,9 +146,7 @@ bool DebeziumMessages::finish(const Envelope& envelope, std::string_view body, c
   }
 
   const std::optional<int64_t> event_time = envelope.source.commit_micros();
-  const bool is_snapshot_row =
-      operation == Operation::kRead || (operation == Operation::kCreate && envelope.source.is_snapshot());
-  const Position position = envelope.source.position(is_snapshot_row, arrival);
+  const Position position = envelope.source.position(envelope.source.is_snapshot_row(operation), arrival);
   if (operation != Operation::kUpdate) {
     rows_.accept_row(operation, position, event_time);
     return true;

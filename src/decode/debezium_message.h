@@ -7,17 +7,18 @@
 #include "decode/connect_schema.h"
 #include "decode/debezium_source.h"
 #include "decode/json_cells.h"
+#include "decode/shaped_records.h"
 
 namespace tarn::decode {
 
 /// Reads Debezium's JSON messages, as envelopes or flattened, with or without their schema part.
 class DebeziumMessages {
  public:
-  explicit DebeziumMessages(RowBuilder& rows) : rows_(rows), cells_(rows), before_(rows, cells_) {}
+  explicit DebeziumMessages(RowBuilder& rows) : rows_(rows), cells_(rows), before_(rows, cells_), shaped_(rows) {}
 
   /// Accepts the message's changes, or counts it if it has none. False if it is at fault.
   /// `arrival` orders a change that has no other position.
-  bool read(std::string_view message, const Position& arrival) { return read_message(message, arrival, Part::kAlone); }
+  bool read(std::string_view message, const Position& arrival);
 
  private:
   /// What a message is of a Kafka record that was saved with its key.
@@ -60,6 +61,7 @@ class DebeziumMessages {
   RowBuilder& rows_;
   JsonCells cells_;
   BeforeImage before_;
+  ShapedRecords shaped_;  // of envelopes under the schema in force
   json::parser message_parser_;
   json::parser payload_parser_;
   std::string schema_text_;  // of the schema in force, which nearly every message repeats

@@ -106,6 +106,12 @@ bool DebeziumSource::take(Field field, const Scalar& value) {
   }
 }
 
+bool DebeziumSource::take_integer(Field field, int64_t value) {
+  if (field != Field::kTime && field != Field::kLsn && field != Field::kPos && field != Field::kRow) return false;
+  set(field, static_cast<uint64_t>(value));
+  return true;
+}
+
 /// Postgres's is `["24023119","24023128"]`: the last commit that was streamed, or null, and the event's LSN.
 /// Other connectors' forms say nothing that we use.
 void DebeziumSource::take_sequence(std::string_view text) {

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string_view>
 
+#include "decode/change_sink.h"
 #include "decode/position.h"
 #include "decode/scalar.h"
 
@@ -40,8 +41,13 @@ class DebeziumSource {
 
   /// False if the value is not in the field's form.
   bool take(Field field, const Scalar& value);
+  /// A quicker take() for a whole number. False, and takes nothing, unless the field is a plain number.
+  bool take_integer(Field field, int64_t value);
 
   bool is_snapshot() const { return is_snapshot_; }
+  bool is_snapshot_row(Operation operation) const {
+    return operation == Operation::kRead || (operation == Operation::kCreate && is_snapshot_);
+  }
   /// `arrival` if the block has none. Events sort alike whichever of the optional fields they have.
   Position position(bool is_snapshot_row, const Position& arrival) const;
   std::optional<int64_t> commit_micros() const;

@@ -8,6 +8,7 @@
 #include "decode/dms_messages.h"
 #include "decode/json_cells.h"
 #include "decode/row_meaning.h"
+#include "decode/shaped_records.h"
 
 namespace tarn::decode {
 
@@ -19,6 +20,7 @@ struct JsonRecords::State {
   json::parser parser;
   std::optional<DebeziumMessages> debezium;
   std::optional<DmsMessages> dms;
+  std::optional<ShapedRecords> shaped;  // for plain rows that are all inserts
 
   bool find_operation(std::string_view text, const std::string& column, Operation& operation) {
     Scalar written;
@@ -48,6 +50,7 @@ JsonRecords::JsonRecords(RowBuilder& rows) : state_(std::make_unique<State>(rows
   const auto format = rows.config().source.format;
   if (format == project::SourceFormat::kDebezium) state_->debezium.emplace(rows);
   if (format == project::SourceFormat::kDms) state_->dms.emplace(rows);
+  if (!state_->debezium && !state_->dms && !rows.config().source.operation) state_->shaped.emplace(rows);
   rows.begin_input(state_->debezium ? Dialect::kDebezium : Dialect::kJson);
 }
 
@@ -57,7 +60,12 @@ bool JsonRecords::read(std::string_view text, int64_t offset) {
   Position arrival = state_->rows.begin_record(offset);
   state_->rows.count_bytes(text.size());
   if (state_->debezium) return state_->debezium->read(text, arrival);
-  return state_->dms ? state_->dms->read(text, arrival) : state_->read_plain(text, arrival);
+  if (state_->dms) return state_->dms->read(text, arrival);
+  std::optional<ShapedRecords>& shaped = state_->shaped;
+  if (shaped && shaped->read(text, arrival)) return true;
+  if (!state_->read_plain(text, arrival)) return false;
+  if (shaped) shaped->learn(text);
+  return true;
 }
 
 }  // namespace tarn::decode

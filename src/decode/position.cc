@@ -5,6 +5,7 @@
 #include <charconv>
 #include <optional>
 #include <string>
+#include <utility>
 
 namespace tarn::decode {
 namespace {
@@ -166,8 +167,9 @@ void Position::add_symbols(std::string_view symbols) {
 
 void Position::add_number(uint64_t number) {
   int digits = (std::bit_width(number) + 3) / 4;
-  add_symbol(kNumberSymbols[digits]);
-  while (digits-- > 0) add_symbol(kNumberSymbols[number >> (4 * digits) & 0x0F]);
+  char* symbol = &text_[std::exchange(size_, size_ + 1 + digits)];
+  *symbol = kNumberSymbols[digits];
+  for (; digits > 0; --digits, number >>= 4) symbol[digits] = kNumberSymbols[number & 0x0F];
 }
 
 }  // namespace tarn::decode

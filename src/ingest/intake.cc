@@ -16,6 +16,7 @@
 #include "project/added_columns.h"
 #include "project/columns.h"
 #include "project/table_names.h"
+#include "table/fresh_rows.h"
 
 namespace tarn::ingest {
 namespace {
@@ -119,6 +120,9 @@ const std::vector<IngestResult>& Intake::decode(size_t tasks, int64_t work, cons
                             is_first ? kSampleRows : std::numeric_limits<int64_t>::max()};
     if (work > 0) run_.observer.phase_started(report_.table, "reading", work);
     written_.emplace(run_.lake.storage);
+    // Rows take about half the room of their text. Much more input would fill the memory in vain.
+    const int64_t room = run_.project.memory_limit_bytes / 8;
+    if (run_.fresh_rows != nullptr) run_.fresh_rows->start_over(work <= 2 * room ? room : 0);
     results_.assign(tasks, {});
     run_.executor.run(tasks, [&](size_t index) { results_[index] = tracked(task(round, index)); });
     return drifts_to_follow(results_);

@@ -45,6 +45,8 @@ ReadPlan plan_reads(const observe::RunContext& run, const project::TableConfig& 
   if (const auto& marker = config.source.marker) {
     std::erase_if(files, [&](const source::LandedFile& file) { return source::is_marker(file.name, *marker); });
   }
+  const bool is_empty = files.empty();
+  std::erase_if(files, [&](const source::LandedFile& file) { return ledger.has_taken_all(file.name, file.info); });
   const int64_t now_micros = run.lake.clock.now_micros();
   auto file_plans = run.executor.map(files, [&](const source::LandedFile& file) {
     try {
@@ -55,7 +57,7 @@ ReadPlan plan_reads(const observe::RunContext& run, const project::TableConfig& 
   });
 
   ReadPlan plan;
-  if (files.empty() && reads_so_far == 0)
+  if (is_empty && reads_so_far == 0)
     plan.notes.push_back(std::format("no files in {} yet", config.source.path_for_messages));
   for (size_t i = 0; i < files.size(); ++i) {
     FilePlan& file = file_plans[i];

@@ -1,5 +1,6 @@
 #include "io/local_storage.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -30,6 +31,42 @@ class LocalInput final : public InputFile {
   Descriptor file_;
   int64_t size_bytes_;
 };
+
+/// Of what `name` leads to from an open folder. Nothing if that is not there.
+std::optional<struct stat> status_of(int folder, const char* name, std::string_view location) {
+  struct stat status{};
+  if (::fstatat(folder, name, &status, 0) == 0) return status;
+  const int code = errno;
+  if (code == ENOENT || code == ENOTDIR) return std::nullopt;
+  throw file_error("look at", local_path(location), code);
+}
+
+FileInfo file_info(std::string location, const struct stat& status) {
+  const auto nanos = [](const timespec& time) { return time.tv_sec * kNanosPerSecond + time.tv_nsec; };
+  return {std::move(location), status.st_size, nanos(status.st_mtim), std::to_string(nanos(status.st_ctim))};
+}
+
+/// Follows links. Each file is looked at from its folder, which is quicker than by its whole path.
+void list_into(std::vector<FileInfo>& files, const std::string& folder) {
+  const fs::path path = local_path(folder);
+  const std::unique_ptr<DIR, int (*)(DIR*)> entries(::opendir(path.c_str()), ::closedir);
+  if (!entries && (errno == ENOENT || errno == ENOTDIR)) return;
+  if (!entries) throw file_error("list", path, errno);
+  const std::string prefix = folder.ends_with('/') ? folder : folder + '/';
+  while (true) {
+    errno = 0;
+    const dirent* entry = ::readdir(entries.get());
+    if (entry == nullptr) break;
+    const std::string_view name = entry->d_name;
+    if (name == "." || name == "..") continue;
+    std::string location;
+    location.reserve(prefix.size() + name.size());
+    const auto status = status_of(::dirfd(entries.get()), entry->d_name, location.append(prefix).append(name));
+    if (status && S_ISDIR(status->st_mode)) list_into(files, location);
+    if (status && S_ISREG(status->st_mode)) files.push_back(file_info(std::move(location), *status));
+  }
+  if (errno != 0) throw file_error("list", path, errno);
+}
 
 void sync_unless_removed(const fs::path& path) {
   try {
@@ -87,29 +124,13 @@ void LocalStorage::remove(const std::string& location) {
 }
 
 std::optional<FileInfo> LocalStorage::stat(const std::string& location) {
-  const fs::path path = local_path(location);
-  struct stat status{};
-  if (::stat(path.c_str(), &status) != 0) {
-    if (errno == ENOENT || errno == ENOTDIR) return std::nullopt;
-    throw file_error("look at", path, errno);
-  }
-  if (!S_ISREG(status.st_mode)) return std::nullopt;
-  const auto nanos = [](const timespec& time) { return time.tv_sec * kNanosPerSecond + time.tv_nsec; };
-  return FileInfo{location, status.st_size, nanos(status.st_mtim), std::to_string(nanos(status.st_ctim))};
+  const auto status = status_of(AT_FDCWD, local_path(location).c_str(), location);
+  return status && S_ISREG(status->st_mode) ? std::optional(file_info(location, *status)) : std::nullopt;
 }
 
 std::vector<FileInfo> LocalStorage::list(const std::string& folder) {
-  const fs::path root = local_path(folder);
   std::vector<FileInfo> files;
-  std::error_code error;
-  fs::recursive_directory_iterator entry(root, fs::directory_options::follow_directory_symlink, error);
-  if (error == std::errc::no_such_file_or_directory || error == std::errc::not_a_directory) return files;
-  for (; !error && entry != fs::recursive_directory_iterator(); entry.increment(error)) {
-    if (auto file = stat(folder + entry->path().native().substr(root.native().size()))) {
-      files.push_back(std::move(*file));
-    }
-  }
-  if (error) throw file_error("list", root, error.value());
+  list_into(files, folder);
   return files;
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <cstring>
+#include <string>
 #include <string_view>
 
 namespace tarn::merge {
@@ -26,6 +27,22 @@ class Claim {
   } __attribute__((packed));
 
   static constexpr size_t kMaxPositionBytes = 255;
+
+  /// Appends a claim to `bytes`, and gives its size.
+  static size_t pack(ClaimKind kind, uint64_t hash, int64_t ordinal, std::string_view key, std::string_view position,
+                     std::string& bytes) {
+    position = position.substr(0, kMaxPositionBytes);  // only another engine's rows can have longer ones
+    const Header header{hash, static_cast<uint64_t>(ordinal), kind, position.size(), static_cast<uint32_t>(key.size())};
+    const size_t start = bytes.size();
+    const size_t size = sizeof header + key.size() + position.size();
+    bytes.resize_and_overwrite(start + size, [&](char* packed, size_t) {
+      std::memcpy(packed + start, &header, sizeof header);
+      key.copy(packed + start + sizeof header, key.size());
+      position.copy(packed + start + sizeof header + key.size(), position.size());
+      return start + size;
+    });
+    return size;
+  }
 
   explicit Claim(const char* packed) : packed_(packed) { std::memcpy(&header_, packed, sizeof header_); }
 

@@ -1,5 +1,6 @@
 #include "merge/contest.h"
 
+#include "merge/hash_order.h"
 #include "merge/open_transaction.h"
 
 namespace tarn::merge {
@@ -68,6 +69,14 @@ void Contest::remove(const Claim& loser, Key& key) {
     verdict_.removed_rows.mark(loser.ordinal());
     key.had_row = 1;
   }
+}
+
+std::vector<KeyProbe> Contest::changed_keys() const {
+  std::vector<KeyProbe> changed;
+  changed.reserve(keys_.size());
+  for (const Key& key : keys_) changed.push_back({key.hash, Claim(claims_.data() + key.best).key()});
+  sort_by_hash(changed);
+  return changed;
 }
 
 KeyCounts Contest::declare_winners(std::string_view floor) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "merge/claim.h"
+#include "merge/key_segment.h"
 #include "merge/row_marks.h"
 
 namespace tarn::merge {
@@ -42,6 +43,9 @@ class Contest {
 
   /// Takes packed claims. All the changes come before any stored row or tombstone.
   void enter(std::string_view claims);
+
+  /// The changed keys, in the order of their hashes. They are good until the next enter().
+  std::vector<KeyProbe> changed_keys() const;
 
   /// Marks the changes that won, unless they are from before the position of the last truncate. Truncated rows
   /// count as gone beforehand, so a key that has a row again counts as minus one.

@@ -40,7 +40,8 @@ class EntryBucket {
   void sort_entries() {
     order_.clear();
     for (Entry& entry : entries_) order_.emplace_back(entry.hash, &entry);
-    std::ranges::sort(order_, [](const HashAndEntry& left, const HashAndEntry& right) {
+    const auto hash_of = [](const HashAndEntry& one) { return one.first; };
+    sort_by_hash(order_, hash_of, [](const HashAndEntry& left, const HashAndEntry& right) {
       if (left.first != right.first) return left.first < right.first;
       const auto place = [](const Entry& entry) {
         return std::tuple(entry.key, entry.position, entry.is_change(), entry.is_new, entry.ordinal);

@@ -74,6 +74,14 @@ class RowDigests {
   Digest digest_{};
 };
 
+/// Where the rows of a batch are in their file.
+struct RowsInFile {
+  int64_t first = 0;
+  std::span<const uint32_t> offsets;  // empty if they follow each other
+
+  int64_t of(int64_t row) const { return first + (offsets.empty() ? row : offsets[row]); }
+};
+
 /// One task of the stage.
 class SliceScan {
  public:
@@ -98,11 +106,17 @@ class SliceScan {
     if (stand_in_position_ >= source_.exact_positions_from) stand_in_position_.reset();
 
     const iceberg::Schema wanted = wanted_columns(stats);
+    const iceberg::Schema projection = source_.files.columns_like(wanted);
     const bool is_wide = wanted.fields.size() > columns_.key.size() + 1;
-    if (source_.only_keys != nullptr && is_wide && !has_wanted_row(file, group)) return;
-    file.read(group, source_.files.columns_like(wanted), [&](const table::Batch& as_stored, int64_t first_row) {
-      scatter(table::conform(as_stored, wanted), first_row);
-    });
+    if (source_.only_keys == nullptr || !is_wide) {
+      return file.read(group, projection, [&](const table::Batch& as_stored, int64_t first_row) {
+        scatter(table::conform(as_stored, wanted), {first_row});
+      });
+    }
+    source_.files.read_rows(slice_.file, file, group, projection, wanted_rows(file, group),
+                            [&](const table::Batch& as_stored, std::span<const uint32_t> rows) {
+                              scatter(table::conform(as_stored, wanted), {file.row_groups()[group].first_row, rows});
+                            });
   }
 
  private:
@@ -139,19 +153,19 @@ class SliceScan {
     return columns;
   }
 
-  bool has_wanted_row(table::FileReader& file, size_t group) {
+  /// From the start of the row group.
+  std::vector<uint32_t> wanted_rows(table::FileReader& file, size_t group) {
     const iceberg::Schema wanted = choosing_columns();
-    bool found = false;
+    std::vector<uint32_t> rows;
     file.read(group, source_.files.columns_like(wanted), [&](const table::Batch& as_stored, int64_t first_row) {
-      if (found) return;
       const table::Batch batch = table::conform(as_stored, wanted);
-      choose_rows(batch, KeyColumns(batch, columns_.key.size()), first_row);
-      found = !chosen_.empty();
+      choose_rows(batch, KeyColumns(batch, columns_.key.size()), {first_row});
+      for (const int64_t row : chosen_) rows.push_back(first_row - file.row_groups()[group].first_row + row);
     });
-    return found;
+    return rows;
   }
 
-  void choose_rows(const table::Batch& batch, const KeyColumns& keys, int64_t first_row) {
+  void choose_rows(const table::Batch& batch, const KeyColumns& keys, RowsInFile in_file) {
     const auto operations = cells_named(batch, project::kOpColumn);
     const auto is_current = cells_named(batch, project::kIsCurrentColumn);
     const bool has_deleted = !deleted_.isEmpty();
@@ -159,7 +173,7 @@ class SliceScan {
     chosen_.clear();
     for (int64_t row = 0, rows = batch->num_rows(); row < rows; ++row) {
       if (source_.only_keys != nullptr && !source_.only_keys->may_hold(keys.hash(row))) continue;
-      if (has_deleted && deleted_.contains(static_cast<uint64_t>(first_row + row))) continue;
+      if (has_deleted && deleted_.contains(static_cast<uint64_t>(in_file.of(row)))) continue;
       if (is_current && text_in_cell(*is_current, row) != "\1") continue;
       if (operations && is(decode::Operation::kTruncate, *operations, row)) continue;
       if (unchanged && unchanged->value_length(row) == 0 && !is(decode::Operation::kDelete, *operations, row)) continue;
@@ -207,9 +221,9 @@ class SliceScan {
     }
   }
 
-  void scatter(const table::Batch& batch, int64_t first_row) {
+  void scatter(const table::Batch& batch, RowsInFile in_file) {
     KeyColumns keys(batch, columns_.key.size());
-    choose_rows(batch, keys, first_row);
+    choose_rows(batch, keys, in_file);
     store_cells(batch);
     const auto operations = cells_named(batch, project::kOpColumn);
     const auto positions = cells_named(batch, project::kPositionColumn);
@@ -220,14 +234,14 @@ class SliceScan {
     RowDigests untracked(batch, std::span(columns_.untracked).first(has_digests_ ? columns_.untracked.size() : 0));
     std::optional<ChangeTimes> times;
     if (has_digests_ && is_bronze_) times.emplace(batch);
-    const int64_t first_ordinal = source_.files.first_ordinal(slice_.file) + first_row;
+    const int64_t first_ordinal = source_.files.first_ordinal(slice_.file);
     const int64_t sequence_number = source_.files.scan_file(slice_.file).data.sequence_number;
 
     for (size_t i = 0; i < chosen_.size(); ++i) {
       const int64_t row = chosen_[i];
       const bool is_delete = operations && is(decode::Operation::kDelete, *operations, row);
       const Entry entry{.hash = keys.hash(row),
-                        .ordinal = first_ordinal + row,
+                        .ordinal = first_ordinal + in_file.of(row),
                         .kind = is_delete ? EntryKind::kDelete : source_.kind,
                         .is_new = is_bronze_ && sequence_number > source_.merged_sequence_number,
                         .is_insert = operations && is(decode::Operation::kCreate, *operations, row),

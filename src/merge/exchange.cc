@@ -20,19 +20,7 @@ Exchange::Writer::Writer(Exchange& exchange, int64_t buffer_bytes)
 
 void Exchange::Writer::add(ClaimKind kind, uint64_t hash, int64_t ordinal, std::string_view key,
                            std::string_view position) {
-  position = position.substr(0, Claim::kMaxPositionBytes);  // only another engine's rows can have longer ones
-  const Claim::Header header{hash, static_cast<uint64_t>(ordinal), kind, position.size(),
-                             static_cast<uint32_t>(key.size())};
-  std::string& buffer = buffers_[bucket_of(hash)];
-  const size_t start = buffer.size();
-  const size_t size = sizeof header + key.size() + position.size();
-  buffer.resize_and_overwrite(start + size, [&](char* bytes, size_t) {
-    std::memcpy(bytes + start, &header, sizeof header);
-    key.copy(bytes + start + sizeof header, key.size());
-    position.copy(bytes + start + sizeof header + key.size(), position.size());
-    return start + size;
-  });
-  held_bytes_ += static_cast<int64_t>(size);
+  held_bytes_ += static_cast<int64_t>(Claim::pack(kind, hash, ordinal, key, position, buffers_[bucket_of(hash)]));
   if (held_bytes_ >= buffer_bytes_) flush();
 }
 

@@ -8,6 +8,7 @@
 
 #include "io/descriptor.h"
 #include "merge/claim.h"
+#include "merge/hash_order.h"
 
 namespace tarn::merge {
 
@@ -15,7 +16,7 @@ namespace tarn::merge {
 /// memory, it keeps them in a temporary file that has no name, and so outlives no crash.
 class Exchange {
  public:
-  /// Where records are added by hash, `bucket_count` is a power of two.
+  /// Where records are added by hash, those of a bucket have lower ones than those of the next.
   Exchange(size_t bucket_count, int64_t memory_bytes) : buckets_(bucket_count), free_bytes_(memory_bytes) {}
 
   static size_t bucket_count_for(int64_t records);
@@ -31,7 +32,7 @@ class Exchange {
     void flush();
 
    private:
-    size_t bucket_of(uint64_t hash) const { return hash >> 44 & (buffers_.size() - 1); }
+    size_t bucket_of(uint64_t hash) const { return stretch_of(hash, buffers_.size()); }
 
     Exchange& exchange_;
     std::vector<std::string> buffers_;

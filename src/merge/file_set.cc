@@ -59,9 +59,21 @@ void FileSet::for_each_row_group(const FileSlice& slice,
   table::FileReader reader(storage_, metadata_, files_[slice.file].data);
   const std::vector<table::RowGroup>& groups = reader.row_groups();
   reader.check_row_count();
+  if (fresh_rows_ != nullptr) reader.prefer(*fresh_rows_);
   for (size_t i = 0; i < groups.size(); ++i) {
     if (groups[i].first_row >= slice.begin_row && groups[i].first_row < slice.end_row) visit(reader, i);
   }
+}
+
+void FileSet::keep_picked_rows(int64_t memory_bytes) {
+  picked_ = std::make_unique<PickedRows>(metadata_.schema(), memory_bytes);
+}
+
+void FileSet::read_rows(size_t index, table::FileReader& file, size_t row_group, const iceberg::Schema& projection,
+                        std::span<const uint32_t> rows, const table::FileReader::PickedVisitor& visit) const {
+  if (rows.empty()) return;
+  if (picked_) return picked_->read(index, file, row_group, projection, rows, visit);
+  file.read_rows(row_group, projection, rows, visit);
 }
 
 bool has_stored_rows(const table::TableDraft& draft) {

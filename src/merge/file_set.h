@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "iceberg/scan_plan.h"
+#include "merge/picked_rows.h"
 #include "table/deleted_rows.h"
 #include "table/file_reader.h"
 #include "table/table_draft.h"
@@ -44,10 +45,18 @@ class FileSet {
   /// Likewise for the columns of another table. Those of row lineage stay as they are.
   iceberg::Schema columns_like(const iceberg::Schema& wanted) const;
 
+  /// Has reads take what they can from `rows`, which must outlive it.
+  void prefer(const table::FreshRows& rows) { fresh_rows_ = &rows; }
+  /// Has read_rows() keep what it reads, for a later call.
+  void keep_picked_rows(int64_t memory_bytes);
+
   // Safe to call from any thread.
   iceberg::RowSet deleted_rows(size_t index) const { return deleted_->of(files_[index]); }
   void for_each_row_group(const FileSlice& slice,
                           const std::function<void(table::FileReader&, size_t row_group)>& visit) const;
+  /// As FileReader::read_rows(), for the file of that index.
+  void read_rows(size_t index, table::FileReader& file, size_t row_group, const iceberg::Schema& projection,
+                 std::span<const uint32_t> rows, const table::FileReader::PickedVisitor& visit) const;
 
  private:
   io::Storage& storage_;
@@ -55,6 +64,8 @@ class FileSet {
   std::vector<iceberg::ScanFile> files_;
   std::vector<int64_t> first_ordinals_;
   std::unique_ptr<table::DeletedRows> deleted_;
+  const table::FreshRows* fresh_rows_ = nullptr;
+  std::unique_ptr<PickedRows> picked_;
 };
 
 /// Whether the draft keeps any snapshot's rows.

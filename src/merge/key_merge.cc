@@ -27,18 +27,19 @@ std::vector<std::string> names_in(const iceberg::Schema& schema) {
 
 }  // namespace
 
-KeyMerge::KeyMerge(const observe::RunContext& run, const std::vector<std::string>& key, const FileSet& changes,
-                   const table::TableDraft& silver, const table::TableDraft& tombstones, const Watermark& merged)
+KeyMerge::KeyMerge(const observe::RunContext& run, const project::TableConfig& config, const FileSet& changes,
+                   const table::TableDraft& silver, const table::TableDraft& tombstones, const Watermark& merged,
+                   bool uses_index)
     : run_(run),
       changes_(changes),
-      key_(key),
+      key_(config.key),
       floor_(merged.floor),
       last_snapshot_(merged.last_snapshot),
       earliest_position_(earliest_position_of(changes, last_snapshot_)),
       change_claims_(Exchange::bucket_count_for(changes.rows()), run.project.memory_limit_bytes / 8),
       stored_claims_(change_claims_.bucket_count(), run.project.memory_limit_bytes / 16) {
   const std::string table_name = silver.name().full();
-  for (const std::string& name : key) key_schema_.fields.push_back(*silver.metadata().schema().find(name));
+  for (const std::string& name : key_) key_schema_.fields.push_back(*silver.metadata().schema().find(name));
   key_schema_.fields.push_back(decode::added_column(project::kPositionColumn));
   if (has_stored_rows(silver) || has_stored_rows(tombstones)) {
     key_filter_.emplace(changes.rows(), run.project.memory_limit_bytes / 32);
@@ -56,9 +57,33 @@ KeyMerge::KeyMerge(const observe::RunContext& run, const std::vector<std::string
   verdict_ = {RowMarks(changes.rows()), RowMarks(changes.rows()), RowMarks(rows_->rows()),
               RowMarks(tombstones_->rows())};
   run.observer.phase_started(table_name, "finding rows", rows_->rows() + tombstones_->rows());
-  const auto row_slices = rows_->slices();
-  const auto tombstone_slices = tombstones_->slices();
-  run.executor.run(row_slices.size() + tombstone_slices.size(), [&](size_t task) {
+  if (uses_index) {
+    row_index_ = index_of(config, *rows_);
+    tombstone_index_ = index_of(config, *tombstones_);
+  }
+  scatter_stored();
+
+  run.observer.phase_started(table_name, "merging", static_cast<int64_t>(change_claims_.bucket_count()));
+  decide();
+}
+
+/// The index has no positions, so it serves only for files whose rows every change beats.
+KeyIndex KeyMerge::index_of(const project::TableConfig& config, const FileSet& files) {
+  const auto is_older = [&](const iceberg::DataFile& file) {
+    return is_older_than_changes(file, files.metadata().schema());
+  };
+  return {run_, config, files, is_older, notes_};
+}
+
+void KeyMerge::scatter_stored() {
+  const auto slices_to_scan = [](const FileSet& files, const KeyIndex& index) {
+    std::vector<FileSlice> slices = files.slices();
+    std::erase_if(slices, [&](const FileSlice& slice) { return index.has(slice.file); });
+    return slices;
+  };
+  const auto row_slices = slices_to_scan(*rows_, row_index_);
+  const auto tombstone_slices = slices_to_scan(*tombstones_, tombstone_index_);
+  run_.executor.run(row_slices.size() + tombstone_slices.size(), [&](size_t task) {
     if (task < row_slices.size()) {
       scatter_stored(*rows_, row_slices[task], ClaimKind::kRow, verdict_.removed_rows);
     } else {
@@ -66,9 +91,6 @@ KeyMerge::KeyMerge(const observe::RunContext& run, const std::vector<std::string
                      verdict_.removed_tombstones);
     }
   });
-
-  run.observer.phase_started(table_name, "merging", static_cast<int64_t>(change_claims_.bucket_count()));
-  decide();
 }
 
 std::string KeyMerge::scatter_changes(const FileSlice& slice) {
@@ -148,6 +170,18 @@ void KeyMerge::scatter_stored(const FileSet& files, const FileSlice& slice, Clai
   run_.observer.advanced(slice.end_row - slice.begin_row);
 }
 
+std::string KeyMerge::indexed_claims(const Contest& contest) {
+  std::string claims;
+  if (row_index_.is_empty() && tombstone_index_.is_empty()) return claims;
+  const std::vector<KeyProbe> keys = contest.changed_keys();
+  const auto find = [&](const KeyIndex& index, ClaimKind kind) {
+    return index.find(
+        keys, [&](const KeyProbe& key, int64_t ordinal) { Claim::pack(kind, key.hash, ordinal, key.key, "", claims); });
+  };
+  if (!find(row_index_, ClaimKind::kRow) || !find(tombstone_index_, ClaimKind::kTombstone)) met_damaged_index_ = true;
+  return claims;
+}
+
 void KeyMerge::decide() {
   counts_.gone = verdict_.removed_rows.count();  // by a truncate
   std::vector<KeyCounts> of_buckets(change_claims_.bucket_count());
@@ -155,6 +189,7 @@ void KeyMerge::decide() {
     Contest contest(verdict_, last_snapshot_);
     const auto enter = [&](std::string_view claims) { contest.enter(claims); };
     change_claims_.drain(bucket, enter);
+    contest.enter(indexed_claims(contest));
     stored_claims_.drain(bucket, enter);
     of_buckets[bucket] = contest.declare_winners(floor_);
     run_.observer.advanced(1);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <optional>
 #include <string>
 #include <vector>
@@ -8,6 +9,7 @@
 #include "merge/exchange.h"
 #include "merge/file_set.h"
 #include "merge/key_filter.h"
+#include "merge/key_index.h"
 #include "merge/watermark.h"
 #include "observe/run_context.h"
 
@@ -15,13 +17,17 @@ namespace tarn::merge {
 
 /// Decides which row stands for each changed key, from keys and positions alone, in three stages:
 /// the changes are scattered by key; so are the stored rows and tombstones that they may be about; each bucket is
-/// decided by itself.
+/// decided by itself. Files that the key index has are not read: each bucket looks its keys up.
 class KeyMerge {
  public:
   /// The arguments must outlive it.
-  KeyMerge(const observe::RunContext& run, const std::vector<std::string>& key, const FileSet& changes,
-           const table::TableDraft& silver, const table::TableDraft& tombstones, const Watermark& merged);
+  KeyMerge(const observe::RunContext& run, const project::TableConfig& config, const FileSet& changes,
+           const table::TableDraft& silver, const table::TableDraft& tombstones, const Watermark& merged,
+           bool uses_index);
 
+  /// Then nothing else that it says counts.
+  bool met_damaged_index() const { return met_damaged_index_; }
+  const std::vector<std::string>& notes() const { return notes_; }
   const Verdict& verdict() const { return verdict_; }
   /// The files that the verdict's marks are about.
   const FileSet& rows() const { return *rows_; }
@@ -32,9 +38,12 @@ class KeyMerge {
  private:
   /// Gives the position of the slice's last truncate, if it has one.
   std::string scatter_changes(const FileSlice& slice);
+  KeyIndex index_of(const project::TableConfig& config, const FileSet& files);
+  void scatter_stored();
   void scatter_stored(const FileSet& files, const FileSlice& slice, ClaimKind kind, RowMarks& removed);
   iceberg::Filter key_range_in(const iceberg::Schema& schema) const;
   bool is_older_than_changes(const iceberg::DataFile& stats, const iceberg::Schema& schema) const;
+  std::string indexed_claims(const Contest& contest);
   void decide();
 
   const observe::RunContext& run_;
@@ -50,6 +59,10 @@ class KeyMerge {
   Exchange stored_claims_;
   std::optional<FileSet> rows_;
   std::optional<FileSet> tombstones_;
+  KeyIndex row_index_;
+  KeyIndex tombstone_index_;
+  std::atomic<bool> met_damaged_index_ = false;
+  std::vector<std::string> notes_;
   Verdict verdict_;
   KeyCounts counts_;
 };

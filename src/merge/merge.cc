@@ -19,6 +19,7 @@
 #include "merge/watermark.h"
 #include "project/added_columns.h"
 #include "project/table_names.h"
+#include "table/fresh_rows.h"
 
 namespace tarn::merge {
 namespace {
@@ -47,7 +48,8 @@ class MergeAttempt {
     }
     const bool starts_anew = !backlog.why_anew.empty();
     if (starts_anew) watermark_ = {};
-    const FileSet changes(run_.lake.storage, bronze(), std::move(backlog.plan));
+    FileSet changes(run_.lake.storage, bronze(), std::move(backlog.plan));
+    if (run_.fresh_rows != nullptr) changes.prefer(*run_.fresh_rows);
     if (!has_its_columns(changes)) return report_;
 
     const bool has_changes = changes.rows() > 0 || starts_anew;
@@ -59,6 +61,7 @@ class MergeAttempt {
     if (config_.history && (starts_anew || drafts_->builds_history())) note_reach_of_history();
     if (rebuild_) drafts_->silver().annotate(std::string(kRebuiltKey), "true");
     if (has_changes || drafts_->builds_history()) merge(changes, backlog.is_everything);
+    if (run_.fresh_rows != nullptr) run_.fresh_rows->start_over();  // the checks may need the memory
     if (has_changes) watermark_ = watermark_.advanced_to(bronze());
     watermark_.key = key_signature(config_);
     if (!watermark_.is_at_start()) drafts_->set_progress(watermark_);
@@ -81,6 +84,11 @@ class MergeAttempt {
     return config_.merges_by_key() &&
            (redoes_hours() || config_.history || carries_cells() || config_.settings.format_version >= 3 ||
             config_.source.format == project::SourceFormat::kDebezium);
+  }
+
+  /// A replay does not, and a full extract reads every stored row.
+  bool next_merge_uses_index() const {
+    return config_.mode == project::TableMode::kUpsert && !config_.history && config_.settings.format_version < 3;
   }
 
   void check_key() const {
@@ -134,8 +142,18 @@ class MergeAttempt {
 
   /// Does nothing, and says so, if a change comes late to a row that may have carried a cell past it, or if a
   /// transaction may have been open during a snapshot.
-  bool merge_last_changes(const FileSet& changes) {
-    const KeyMerge merge(run_, config_.key, changes, drafts_->silver(), drafts_->tombstones(), watermark_);
+  bool merge_last_changes(const FileSet& changes, bool uses_index = true) {
+    const KeyMerge merge(run_, config_, changes, drafts_->silver(), drafts_->tombstones(), watermark_, uses_index);
+    if (merge.met_damaged_index()) {
+      report_.notes.emplace_back("the key index was damaged, so the keys were scanned");
+      try {
+        if (!run_.is_rehearsal) remove_key_index(run_.project, config_.name);
+      } catch (const Error& error) {
+        report_.notes.emplace_back(error.what());
+      }
+      return merge_last_changes(changes, /*uses_index=*/false);
+    }
+    report_.notes.append_range(merge.notes());
     if (merge.counts().is_undecided || (carries_cells() && merge.counts().outdated > 0)) return false;
     const Verdict& verdict = merge.verdict();
     replace_rows(drafts_->silver(), {merge.rows(), verdict.removed_rows}, {{changes, verdict.upserts}});
@@ -246,6 +264,9 @@ class MergeAttempt {
     written_.release();
     if (!table::commit(run_.lake, std::move(drafts), gate)) {
       return {.table = report_.table, .status = observe::StepStatus::kHeld};
+    }
+    if (next_merge_uses_index() && report_.rows_written >= KeyStore::kLeastRows && !run_.is_rehearsal) {
+      report_.notes.append_range(update_key_index(run_, config_, loaded_.silver_name));
     }
     if (changed) report_.status = observe::StepStatus::kDone;
     return report_;

@@ -138,6 +138,7 @@ void PatchedRows::Writer::add(const Entry& row, const Patch& patch) {
   }
   patches_.add_to(row.ordinal >> rows_.bucket_bits_, packed_);
   if (!rows_.has_patches_) rows_.has_patches_ = true;
+  if ((carried > 0 || patch.row_id != kAbsent) && !rows_.has_more_than_times_) rows_.has_more_than_times_ = true;
 }
 
 std::string_view PatchedRows::Reader::find(int64_t ordinal) {

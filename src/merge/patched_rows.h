@@ -33,6 +33,9 @@ class PatchedRows {
   /// False if every row is copied as it is.
   bool has_patches() const { return has_patches_; }
 
+  /// Whether none has a row id or a carried cell.
+  bool has_only_times() const { return !has_more_than_times_; }
+
   /// One task's way in.
   class Writer {
    public:
@@ -75,6 +78,7 @@ class PatchedRows {
   int bucket_bits_;  // a bucket has the patches of 2^bits ordinals in a row
   Exchange patches_;
   std::atomic<bool> has_patches_ = false;
+  std::atomic<bool> has_more_than_times_ = false;
 };
 
 }  // namespace tarn::merge

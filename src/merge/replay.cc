@@ -26,6 +26,7 @@ Replay::Replay(const observe::RunContext& run, const ReplayInput& input)
       all_keys_(needs_all_keys()),
       stored_{plan_stored(input.silver), plan_stored(input.tombstones)} {
   if (input.history != nullptr) stored_.history.emplace(plan_stored(*input.history));
+  if (stored_.history && !all_keys_) stored_.history->files.keep_picked_rows(run.project.memory_limit_bytes / 16);
   if (all_keys_) {
     replay_bronze(nullptr);
     return;

@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <optional>
+#include <ranges>
 #include <set>
 
 #include "iceberg/row_lineage.h"
+#include "project/added_columns.h"
 #include "table/data_writer.h"
 #include "table/delete_writer.h"
 #include "table/transplant.h"
@@ -25,6 +27,23 @@ constexpr int64_t kLeastTaskRows = 50'000;
 
 using FileOfSelection = std::pair<const RowSelection*, size_t>;
 
+std::optional<iceberg::DataFile> transplant(const observe::RunContext& run, const RowSelection& selection, size_t file,
+                                            const iceberg::TableMetadata& target) {
+  using namespace project;
+  const FileSet& files = selection.files;
+  table::MadeColumns validity;
+  std::optional<PatchedRows::Reader> patcher;
+  if (selection.patches != nullptr) {
+    patcher.emplace(*selection.patches, /*has_lineage=*/false);
+    validity.names = {std::string(kValidFromColumn), std::string(kValidToColumn), std::string(kIsCurrentColumn)};
+    validity.fill = [&](const table::Batch& nulls, int64_t first_row, const auto& write) {
+      const std::vector offsets(std::from_range, std::views::iota(0U, static_cast<uint32_t>(nulls->num_rows())));
+      patcher->apply(nulls, files.first_ordinal(file) + first_row, offsets, write);
+    };
+  }
+  return table::transplant_file(run.lake.storage, run.lake.ids, files.metadata(), files.file(file), target, validity);
+}
+
 /// Takes over the large files whose rows are all selected, as in a first load, and gives the ones it could.
 std::set<FileOfSelection> transplant_whole_files(const observe::RunContext& run,
                                                  const std::vector<RowSelection>& selections, table::TableDraft& draft,
@@ -32,16 +51,14 @@ std::set<FileOfSelection> transplant_whole_files(const observe::RunContext& run,
   std::vector<FileOfSelection> whole;
   for (const RowSelection& selection : selections) {
     const auto& [files, marks, patches] = selection;
-    if (patches != nullptr) continue;
+    if (patches != nullptr && !patches->has_only_times()) continue;
     for (size_t file = 0; file < files.file_count(); ++file) {
       const int64_t rows = marks.count(files.first_ordinal(file), files.first_ordinal(file + 1));
       if (rows >= kLeastTaskRows && rows == files.file(file).record_count) whole.emplace_back(&selection, file);
     }
   }
   auto results = run.executor.map(whole, [&](const FileOfSelection& task) {
-    const FileSet& files = task.first->files;
-    auto file = table::transplant_file(run.lake.storage, run.lake.ids, files.metadata(), files.file(task.second),
-                                       draft.metadata());
+    auto file = transplant(run, *task.first, task.second, draft.metadata());
     if (!file) return std::vector<iceberg::DataFile>();
     run.observer.advanced(file->record_count);
     return written.track({std::move(*file)});
@@ -101,27 +118,22 @@ void copy_slice(const CopySlice& copy, const iceberg::TableMetadata& target, tab
   const iceberg::Schema projection = files.columns_like(only_moves(*copy.selection, target) ? form : target.schema());
   std::optional<PatchedRows::Reader> patcher;
   if (patches != nullptr) patcher.emplace(*patches, form.find(iceberg::kRowIdFieldId) != nullptr);
-  const int64_t first_ordinal = files.first_ordinal(copy.slice.file);
   std::vector<uint32_t> chosen;
-
-  const auto copy_batch = [&](const table::Batch& batch, int64_t first_row) {
-    const int64_t begin = first_ordinal + first_row;
-    chosen.clear();
-    marks.for_each(begin, begin + batch->num_rows(), [&](int64_t row) { chosen.push_back(row - begin); });
-    if (chosen.empty()) return;
-    const bool is_whole = std::ssize(chosen) == batch->num_rows();
-    const table::Batch rows = table::conform(is_whole ? batch : table::take_rows(batch, chosen), form);
-    if (patcher) {
-      patcher->apply(rows, begin, chosen, [&](const table::Batch& patched) { writer.write(patched); });
-    } else {
-      writer.write(rows);
-    }
-    observer.advanced(std::ssize(chosen));
-  };
   files.for_each_row_group(copy.slice, [&](table::FileReader& file, size_t index) {
     const table::RowGroup& group = file.row_groups()[index];
-    const int64_t begin = first_ordinal + group.first_row;
-    if (marks.count(begin, begin + group.rows) > 0) file.read(index, projection, copy_batch);
+    const int64_t begin = files.first_ordinal(copy.slice.file) + group.first_row;
+    const auto copy_batch = [&](const table::Batch& as_stored, std::span<const uint32_t> rows) {
+      const table::Batch batch = table::conform(as_stored, form);
+      if (patcher) {
+        patcher->apply(batch, begin, rows, [&](const table::Batch& patched) { writer.write(patched); });
+      } else {
+        writer.write(batch);
+      }
+      observer.advanced(std::ssize(rows));
+    };
+    chosen.clear();
+    marks.for_each(begin, begin + group.rows, [&](int64_t row) { chosen.push_back(row - begin); });
+    files.read_rows(copy.slice.file, file, index, projection, chosen, copy_batch);
   });
 }
 

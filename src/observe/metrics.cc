@@ -7,6 +7,7 @@
 
 #include "base/measures.h"
 #include "io/descriptor.h"
+#include "io/state_folder.h"
 #include "observe/alert_delivery.h"
 #include "observe/health_store.h"
 #include "observe/incidents.h"
@@ -170,9 +171,7 @@ void write_metrics_file(const project::Project& project, const table::Lake& lake
   const std::filesystem::path& path = *project.signals.metrics_file;
   const std::filesystem::path folder = path.parent_path();
   try {
-    if (std::filesystem::create_directories(folder) && folder == project.root / ".tarn") {
-      replace_file(folder / ".gitignore", "*\n");
-    }
+    io::make_state_folder(project.root, folder);
     // Health is loaded under the lock, or an overlapping run could write older counters over newer ones.
     const io::Descriptor directory(folder, O_RDONLY | O_DIRECTORY);
     directory.lock();

@@ -8,6 +8,10 @@
 #include "table/commit.h"
 #include "table/lake.h"
 
+namespace tarn::table {
+class FreshRows;
+}
+
 namespace tarn::observe {
 
 /// The summary key that ties a snapshot to its row of `ops.runs`.
@@ -21,8 +25,9 @@ struct RunContext {
   RunObserver& observer;
   std::string run_id;
   int64_t started_micros = 0;
-  bool is_rehearsal = false;             // `lake` only pretends to change, and nothing beside it may
-  bool allows_breaking_changes = false;  // to models' contracts
+  bool is_rehearsal = false;               // `lake` only pretends to change, and nothing beside it may
+  bool allows_breaking_changes = false;    // to models' contracts
+  table::FreshRows* fresh_rows = nullptr;  // what an ingest hands to the merge after it
 
   /// A draft of the table as it is now or, if there is none, of a new one with this definition.
   table::TableDraft draft(const catalog::TableName& name, const table::TableDefinition& if_new) const;

@@ -8,6 +8,7 @@
 #include "govern/erasure_log.h"
 #include "io/location.h"
 #include "maintain/backup.h"
+#include "merge/key_store.h"
 #include "pipeline/erase.h"
 #include "pipeline/erase_models.h"
 #include "pipeline/erase_ops.h"
@@ -77,6 +78,7 @@ class ErasureSteps {
       erase_from_vault(run_, source_.subjects(), source_.since_hour(), nullptr, receipt_.tables);
       erase_from_ops(run_, affected_names(), source_.since_hour(), /*is_dry_run=*/false, receipt_.tables);
       run_.lake.storage.remove(io::location_of(run_.project.root / ".tarn" / "sql_history"));
+      merge::remove_key_index(run_.project, erasures_.back().table);
     } catch (const Error& error) {
       receipt_.problems.push_back(error);
     }

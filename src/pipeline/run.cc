@@ -18,6 +18,7 @@
 #include "pipeline/run_record.h"
 #include "pipeline/view_step.h"
 #include "quality/checks.h"
+#include "table/fresh_rows.h"
 
 namespace tarn::pipeline {
 namespace {
@@ -155,6 +156,7 @@ observe::RunReport run_pipeline(const project::Project& project, const table::La
   const int64_t started = lake.clock.now_micros();
   const std::vector<model::Model> models = model::order_models(project, lake.catalog);
   const std::vector<Step> steps = select_steps(project, models, scope);
+  table::FreshRows fresh_rows;
   const observe::RunContext run{.project = project,
                                 .lake = lake,
                                 .executor = executor,
@@ -162,7 +164,8 @@ observe::RunReport run_pipeline(const project::Project& project, const table::La
                                 .run_id = make_run_id(started, lake.ids),
                                 .started_micros = started,
                                 .is_rehearsal = scope.is_plan,
-                                .allows_breaking_changes = scope.allows_breaking_changes};
+                                .allows_breaking_changes = scope.allows_breaking_changes,
+                                .fresh_rows = &fresh_rows};
   observe::RunReport report{.run_id = run.run_id, .started_micros = started};
   ErasureWatch erasures(run, report);
   if (scope.repair) {
@@ -174,6 +177,7 @@ observe::RunReport run_pipeline(const project::Project& project, const table::La
   for (const Step& step : steps) {
     const int64_t read_before = storage.bytes_read();
     report.steps.push_back(runner.run(step));
+    if (step.table.space != project::kBronze || &step == &steps.back()) fresh_rows.start_over();
     report.steps.back().bytes_scanned = storage.bytes_read() - read_before;
     if (step.table.space == project::kSilver) drop_repeated_notes(report.steps, step.inputs.front());
     observer.step_finished(report.steps.back());

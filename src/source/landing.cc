@@ -22,12 +22,12 @@ std::vector<std::string> split_path(std::string_view path) {
 }
 
 bool is_left_alone(std::string_view part) {
-  static constexpr std::array kStarts{".", "_", "~$"};
-  static constexpr std::array kEnds{"~",         ".tmp",        ".temp", ".part",      ".partial",
-                                    ".filepart", ".crdownload", ".swp",  "._copying_", "_$folder$"};
+  static constexpr auto kStarts = std::to_array<std::string_view>({".", "_", "~$"});
+  static constexpr auto kEnds = std::to_array<std::string_view>(
+      {"~", ".tmp", ".temp", ".part", ".partial", ".filepart", ".crdownload", ".swp", "._copying_", "_$folder$"});
   const std::string name = lower_case(part);
-  return std::ranges::any_of(kStarts, [&](const char* start) { return name.starts_with(start); }) ||
-         std::ranges::any_of(kEnds, [&](const char* end) { return name.ends_with(end); }) || name == "thumbs.db" ||
+  return std::ranges::any_of(kStarts, [&](std::string_view start) { return name.starts_with(start); }) ||
+         std::ranges::any_of(kEnds, [&](std::string_view end) { return name.ends_with(end); }) || name == "thumbs.db" ||
          name == "desktop.ini";
 }
 
@@ -42,14 +42,20 @@ bool matches(std::span<const std::string> glob, std::span<const std::string> par
 std::vector<LandedFile> list_below(io::Storage& storage, const fs::path& root, const fs::path& folder,
                                    std::span<const std::string> glob) {
   const std::string location = io::location_of(root / folder);
-  std::vector<LandedFile> files;
-  for (io::FileInfo& info : storage.list(location)) {
-    const std::string below = info.location.substr(info.location.find_first_not_of('/', location.size()));
-    const auto parts = split_path(below);
-    if (std::ranges::any_of(parts, is_left_alone) || !matches(glob, parts)) continue;
-    files.push_back({(folder / below).lexically_normal().string(), std::move(info)});
+  std::string prefix = (folder / "x").lexically_normal().string();
+  prefix.pop_back();
+  std::vector<io::FileInfo> listed = storage.list(location);
+  std::vector<std::pair<std::string_view, io::FileInfo*>> taken;  // these sort quicker than the files would
+  for (io::FileInfo& info : listed) {
+    const auto below = std::string_view(info.location).substr(info.location.find_first_not_of('/', location.size()));
+    const auto is_part_left_alone = [](const auto& part) { return is_left_alone(std::string_view(part)); };
+    if (std::ranges::any_of(below | std::views::split('/'), is_part_left_alone)) continue;
+    if (glob.empty() || matches(glob, split_path(below))) taken.emplace_back(below, &info);
   }
-  std::ranges::sort(files, {}, &LandedFile::name);
+  std::ranges::sort(taken);
+  std::vector<LandedFile> files;
+  files.reserve(taken.size());
+  for (const auto& [below, info] : taken) files.push_back({prefix + std::string(below), std::move(*info)});
   return files;
 }
 

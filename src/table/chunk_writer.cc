@@ -3,9 +3,21 @@
 #include <arrow/record_batch.h>
 #include <parquet/file_writer.h>
 
+#include <optional>
 #include <utility>
 
+#include "table/column_encoder.h"
+
 namespace tarn::table {
+namespace {
+
+constexpr double kBloomFalseHits = 0.01;
+
+std::shared_ptr<parquet::WriterProperties> writer_properties(const WriteSettings& settings) {
+  return parquet::WriterProperties::Builder().compression(settings.codec)->build();
+}
+
+}  // namespace
 
 bool stored_alike(const parquet::ColumnDescriptor& left, const parquet::ColumnDescriptor& right) {
   const bool has_length = left.physical_type() == parquet::Type::FIXED_LEN_BYTE_ARRAY;
@@ -20,11 +32,16 @@ ChunkWriter::ChunkWriter(io::Storage& storage, std::string location, const FileL
       layout_(layout),
       sink_(std::make_shared<ParquetSink>(storage.create(location_))),
       nan_counts_(layout.parquet.leaves.size()),
-      with_dictionary_(properties_builder(layout.settings).build()),
-      without_dictionary_(properties_builder(layout.settings).disable_dictionary()->build()) {
+      properties_(writer_properties(layout.settings)) {
   columns_.Init(layout.parquet.root);
-  footer_ = parquet::FileMetaDataBuilder::Make(&columns_, with_dictionary_);
+  footer_ = parquet::FileMetaDataBuilder::Make(&columns_, properties_);
   check(sink_->Write(std::string_view("PAR1")));
+}
+
+parquet::BlockSplitBloomFilter& ChunkWriter::begin_bloom_filter(int leaf) {
+  parquet::BlockSplitBloomFilter& filter = bloom_filters_[leaf];
+  filter.Init(parquet::BlockSplitBloomFilter::OptimalNumOfBytes(ParquetWriter::kRowGroupRows, kBloomFalseHits));
+  return filter;
 }
 
 void ChunkWriter::add_row_group(int64_t rows, const std::function<int64_t(const Chunk&)>& write_chunk) {
@@ -35,33 +52,40 @@ void ChunkWriter::add_row_group(int64_t rows, const std::function<int64_t(const 
     uncompressed_bytes += write_chunk({leaf, *group.NextColumnChunk(), nan_counts_[leaf]});
   }
   group.Finish(uncompressed_bytes);
+  for (auto& [leaf, filter] : std::exchange(bloom_filters_, {})) {
+    const int64_t start = sink_->size_bytes();
+    filter.FoldToTargetFpp(kBloomFalseHits);
+    filter.WriteTo(sink_.get());
+    bloom_locations_.push_back({{row_group_count_, leaf}, {start, static_cast<int32_t>(sink_->size_bytes() - start)}});
+  }
+  ++row_group_count_;
 }
 
 int64_t ChunkWriter::encode(const Chunk& chunk, const Batches& batches) {
   const ParquetLeaf& leaf = layout_.parquet.leaves[chunk.leaf];
   const iceberg::Schema wanted{.fields = {*leaf.field}};
-  std::shared_ptr<parquet::ColumnWriter> writer;
-  const auto open = [&](bool has_dictionary) {
-    writer = parquet::ColumnWriter::Make(&chunk.description, open_pages(chunk),
-                                         (has_dictionary ? with_dictionary_ : without_dictionary_).get());
-  };
-  const auto write = [&](const ShreddedColumn& values) {
-    if (!writer) open(values_repeat(values.values));
-    chunk.nan_count += write_column(*writer, values, leaf);
+  const auto pages = open_pages(chunk);
+  std::optional<ColumnEncoder> encoder;
+  const auto write = [&](const ShreddedColumn& rows) {
+    if (!encoder) encoder.emplace(column(chunk.leaf), leaf, layout_.settings, values_repeat(rows.values));
+    encoder->add(rows);
+    encoder->write_ready_pages(*pages);
   };
   batches([&](const Batch& batch) { shred(*conform(batch, wanted), wanted, write); });
-  if (!writer) open(false);
-  return writer->Close();
+  if (!encoder) encoder.emplace(column(chunk.leaf), leaf, layout_.settings, false);
+  chunk.nan_count += encoder->nan_count();
+  return encoder->finish(*pages, chunk.description);
 }
 
 std::unique_ptr<parquet::PageWriter> ChunkWriter::open_pages(const Chunk& chunk) {
   return parquet::PageWriter::Open(sink_, layout_.settings.codec, &chunk.description, -1, -1,
-                                   with_dictionary_->memory_pool(), false, nullptr, nullptr,
-                                   with_dictionary_->page_checksum_enabled(), nullptr, nullptr,
+                                   properties_->memory_pool(), false, nullptr, nullptr,
+                                   /*page_write_checksum_enabled=*/true, nullptr, nullptr,
                                    parquet::CodecOptions(layout_.settings.compression_level));
 }
 
 iceberg::DataFile ChunkWriter::close() {
+  if (!bloom_locations_.empty()) footer_->SetIndexLocations(parquet::IndexKind::kBloomFilter, bloom_locations_);
   const auto finished = footer_->Finish(as_key_values(layout_.footer_notes));
   parquet::WriteFileMetaData(*finished, sink_.get());
   iceberg::DataFile written = describe_written(location_, *finished, layout_, nan_counts_);

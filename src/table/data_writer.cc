@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "iceberg/row_lineage.h"
 #include "table/cells.h"
+#include "table/fresh_rows.h"
 #include "table/new_files.h"
 #include "table/parquet_writer.h"
 #include "table/partitioner.h"
@@ -46,6 +47,7 @@ struct DataWriter::State {
   Partitioner partitioner{metadata.schema(), metadata.spec()};
   Sorter sorter{metadata.schema(), metadata.sort_order()};
 
+  FreshRows* fresh_rows = nullptr;
   NewFiles finished{storage};
   std::map<iceberg::PartitionValues, Partition, iceberg::PartitionLess> partitions;
   std::vector<Partition*> open;  // those with a file; only the last, written most recently, has an open row group
@@ -150,7 +152,9 @@ struct DataWriter::State {
     for (int64_t start = 0; start < batch->num_rows(); start += step) {
       if (open.empty() || open.back() != &partition) turn_to(partition, *batch);
       ParquetWriter& file = *partition.file;
-      file.write(*batch->Slice(start, step));
+      const Batch rows = batch->Slice(start, step);
+      file.write(*rows);
+      if (fresh_rows != nullptr) fresh_rows->add(file.location(), schema, rows);
       if (file.written_bytes() + file.buffered_bytes() >= target) file.end_row_group();
       if (file.buffered_bytes() == 0 && file.written_bytes() >= target - target / 10) close_file(partition);
     }
@@ -199,6 +203,8 @@ DataWriter::~DataWriter() = default;
 const iceberg::Schema& DataWriter::schema() const { return state_->schema; }
 
 void DataWriter::set_footer_notes(iceberg::Properties notes) { state_->layout.footer_notes = std::move(notes); }
+
+void DataWriter::keep_rows_in(FreshRows& rows) { state_->fresh_rows = &rows; }
 
 void DataWriter::write(const Batch& batch) {
   ensure(batch->num_columns() == state_->form->num_fields(), "a batch to write has the table's columns");

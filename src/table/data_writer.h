@@ -12,6 +12,8 @@
 
 namespace tarn::table {
 
+class FreshRows;
+
 /// Where the rows of a v3 table's new files get `_row_id` and `_last_updated_sequence_number`.
 enum class Lineage {
   /// From the commit: all are new rows. The only choice in v2.
@@ -36,6 +38,9 @@ class DataWriter {
 
   /// Keys and values for the footers of the files that are opened from now on.
   void set_footer_notes(iceberg::Properties notes);
+
+  /// Tells `rows`, which must outlive it, of all that it writes. Call it first.
+  void keep_rows_in(FreshRows& rows);
 
   /// `batch` has the types of to_arrow(schema()), as conform() gives them.
   /// Throws kInvalidData for a null in a required column.

@@ -8,13 +8,16 @@
 #include <format>
 #include <map>
 #include <optional>
+#include <ranges>
 
 #include "base/error.h"
 #include "iceberg/name_mapping.h"
 #include "iceberg/row_lineage.h"
 #include "table/file_columns.h"
+#include "table/fresh_rows.h"
 #include "table/parquet_input.h"
 #include "table/parquet_statistics.h"
+#include "table/row_picker.h"
 
 namespace tarn::table {
 namespace {
@@ -42,6 +45,8 @@ Column fill_inherited(const Column& stored, int64_t first, int64_t step) {
   return std::make_shared<arrow::Int64Array>(numbers.length(), arrow::Buffer::FromVector(std::move(values)));
 }
 
+bool is_lineage(iceberg::FieldId id) { return id == iceberg::kRowIdFieldId || id == iceberg::kLastUpdatedFieldId; }
+
 /// -1 if the file lacks the field.
 int leaf_with_id(const std::vector<FileColumn>& columns, iceberg::FieldId id) {
   for (const FileColumn& column : columns) {
@@ -59,11 +64,43 @@ struct FileReader::State {
   std::vector<FileColumn> columns;
   std::vector<RowGroup> row_groups;
   std::optional<int64_t> sequence_number;
+  const FreshRows* fresh_rows = nullptr;
+
+  bool read_fresh(size_t row_group, const iceberg::Schema& projection,
+                  const std::function<void(const Batch&, int64_t first_row)>& visit) const {
+    const auto [first_row, rows] = row_groups[row_group];
+    return fresh_rows != nullptr && fresh_rows->read(file, first_row, first_row + rows, projection, visit);
+  }
+
+  /// False, with nothing visited, unless the file has each column flat and just as it is wanted.
+  bool pick(int row_group, const iceberg::Schema& projection, std::span<const uint32_t> rows,
+            const PickedVisitor& visit) const {
+    std::vector<std::unique_ptr<RowPicker>> pickers;
+    std::vector<int> leaves;
+    for (const iceberg::Field& field : projection.fields) {
+      const auto column = std::ranges::find(columns, field.id, &FileColumn::id);
+      if (column == columns.end() || column->leaf < 0 || is_lineage(field.id)) return false;
+      leaves.push_back(column->leaf);
+      input.guard([&] { pickers.push_back(RowPicker::open(input, row_group, column->leaf, field)); });
+      if (!pickers.back()) return false;
+    }
+    int64_t step = 0;
+    input.guard([&] { step = input.rows_per_batch(row_group, leaves); });
+    const auto form = to_arrow(projection);
+    for (const auto part : std::views::chunk(rows, step)) {
+      arrow::ArrayVector picked;
+      input.guard([&] {
+        for (const auto& picker : pickers) picked.push_back(picker->pick(part));
+      });
+      visit(arrow::RecordBatch::Make(form, std::ssize(part), std::move(picked)), part);
+    }
+    return true;
+  }
 
   Batch inherit_lineage(Batch batch, const iceberg::Schema& projection, int64_t first_row) const {
     for (int index = 0; index < batch->num_columns(); ++index) {
       const iceberg::FieldId id = projection.fields[index].id;
-      if (id != iceberg::kRowIdFieldId && id != iceberg::kLastUpdatedFieldId) continue;
+      if (!is_lineage(id)) continue;
       ensure(sequence_number.has_value(), "row lineage is read from a manifest entry");
       if (!file.first_row_id) continue;
       const Column filled = id == iceberg::kRowIdFieldId
@@ -154,6 +191,7 @@ bool FileReader::lacks_bloom_filter(iceberg::FieldId column) const {
 void FileReader::read(size_t row_group, const iceberg::Schema& projection,
                       const std::function<void(const Batch&, int64_t first_row)>& visit) {
   ensure(row_group < state_->row_groups.size(), "the row group to read is in the file");
+  if (state_->read_fresh(row_group, projection, visit)) return;
   const ParquetInput& input = state_->input;
   const auto form = to_arrow(projection);
   FileProjection plan;
@@ -170,5 +208,29 @@ void FileReader::read(size_t row_group, const iceberg::Schema& projection,
     first_row += batch->num_rows();
   });
 }
+
+void FileReader::read_rows(size_t row_group, const iceberg::Schema& projection, std::span<const uint32_t> rows,
+                           const PickedVisitor& visit) {
+  if (rows.empty()) return;
+  const RowGroup& group = state_->row_groups.at(row_group);
+  ensure(rows.back() < group.rows, "the rows to read are in their row group");
+  std::vector<uint32_t> in_batch;
+  const auto take = [&](const Batch& batch, int64_t first_row) {
+    const int64_t first = first_row - group.first_row;
+    const auto part = rows.first(std::ranges::lower_bound(rows, first + batch->num_rows()) - rows.begin());
+    rows = rows.subspan(part.size());
+    if (part.empty()) return;
+    if (std::ssize(part) == batch->num_rows()) return visit(batch, part);
+    in_batch.clear();
+    for (const uint32_t row : part) in_batch.push_back(row - first);
+    visit(take_rows(batch, in_batch), part);
+  };
+  if (state_->read_fresh(row_group, projection, take)) return;
+  const bool are_few = 2 * std::ssize(rows) < group.rows;
+  if (!are_few || !state_->pick(static_cast<int>(row_group), projection, rows, visit))
+    read(row_group, projection, take);
+}
+
+void FileReader::prefer(const FreshRows& rows) { state_->fresh_rows = &rows; }
 
 }  // namespace tarn::table

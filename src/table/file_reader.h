@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -18,6 +19,7 @@ namespace tarn::table {
 /// A file of our storage, for Arrow's readers.
 std::shared_ptr<arrow::io::RandomAccessFile> open_for_arrow(io::Storage& storage, const std::string& location);
 
+class FreshRows;
 class ParquetInput;
 
 struct RowGroup {
@@ -55,6 +57,14 @@ class FileReader {
   /// partition value, else its initial default, else null.
   void read(size_t row_group, const iceberg::Schema& projection,
             const std::function<void(const Batch&, int64_t first_row)>& visit);
+
+  using PickedVisitor = std::function<void(const Batch&, std::span<const uint32_t> rows)>;
+  /// Likewise for only these rows, which count from the start of the row group, and rise.
+  void read_rows(size_t row_group, const iceberg::Schema& projection, std::span<const uint32_t> rows,
+                 const PickedVisitor& visit);
+
+  /// Has reads take what they can from `rows`, which must outlive it.
+  void prefer(const FreshRows& rows);
 
  private:
   struct State;

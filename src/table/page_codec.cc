@@ -12,11 +12,18 @@
 #include "table/zstd_longs.h"
 
 namespace tarn::table {
+namespace {
 
-QuickZstd::QuickZstd() : context_(ZSTD_createCCtx(), ZSTD_freeCCtx) {
-  if (!context_) throw std::bad_alloc();
-  ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_literalCompressionMode, ZSTD_ps_enable);
+// One of each for a thread, since a file may have thousands of columns, and a context takes long to make.
+thread_local std::string compressed_page;
+
+ZSTD_CCtx* compression_context() {
+  thread_local const std::unique_ptr<ZSTD_CCtx, size_t (*)(ZSTD_CCtx*)> context(ZSTD_createCCtx(), ZSTD_freeCCtx);
+  if (!context) throw std::bad_alloc();
+  return context.get();
 }
+
+}  // namespace
 
 std::string_view QuickZstd::compress(std::string_view page, std::optional<size_t> longs_start) {
   constexpr size_t kSampleBytes = 16 * kKiB;
@@ -37,16 +44,36 @@ QuickZstd::Way QuickZstd::choose_way(std::string_view sample, bool has_longs) {
 
 std::string_view QuickZstd::compress_as(Way way, std::string_view bytes, std::optional<size_t> longs_start) {
   if (way == Way::kLongs && longs_start) {
-    compress_longs(bytes, *longs_start, compressed_);
-    return compressed_;
+    compress_longs(bytes, *longs_start, compressed_page);
+    return compressed_page;
   }
   constexpr int kLevelWithoutMatches = -1000;  // which looks for one at every thousandth byte
-  ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_compressionLevel, way == Way::kEntropy ? kLevelWithoutMatches : 1);
-  compressed_.resize(std::max(compressed_.size(), ZSTD_compressBound(bytes.size())));
+  ZSTD_CCtx* context = compression_context();
+  ZSTD_CCtx_setParameter(context, ZSTD_c_literalCompressionMode, ZSTD_ps_enable);
+  ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, way == Way::kEntropy ? kLevelWithoutMatches : 1);
+  compressed_page.resize(std::max(compressed_page.size(), ZSTD_compressBound(bytes.size())));
   const size_t size =
-      ZSTD_compress2(context_.get(), compressed_.data(), compressed_.size(), bytes.data(), bytes.size());
+      ZSTD_compress2(context, compressed_page.data(), compressed_page.size(), bytes.data(), bytes.size());
   if (ZSTD_isError(size) != 0) throw std::bad_alloc();  // its bound leaves no other cause
-  return {compressed_.data(), size};
+  return {compressed_page.data(), size};
+}
+
+PageCompressor::PageCompressor(const WriteSettings& settings) {
+  if (settings.codec == arrow::Compression::ZSTD && settings.compression_level == 1) {
+    quick_.emplace();
+  } else {
+    codec_ = unwrap(arrow::util::Codec::Create(settings.codec, settings.compression_level));
+  }
+}
+
+std::string_view PageCompressor::compress(std::string_view page, std::optional<size_t> longs_start) {
+  if (quick_) return quick_->compress(page, longs_start);
+  if (!codec_) return page;
+  const auto* bytes = reinterpret_cast<const uint8_t*>(page.data());
+  compressed_page.resize(codec_->MaxCompressedLen(std::ssize(page), bytes));
+  compressed_page.resize(unwrap(codec_->Compress(std::ssize(page), bytes, std::ssize(compressed_page),
+                                                 reinterpret_cast<uint8_t*>(compressed_page.data()))));
+  return compressed_page;
 }
 
 PageDecompressor::PageDecompressor() : zstd_(ZSTD_createDCtx(), ZSTD_freeDCtx) {

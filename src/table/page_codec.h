@@ -9,7 +9,8 @@
 #include <string>
 #include <string_view>
 
-struct ZSTD_CCtx_s;
+#include "table/write_settings.h"
+
 struct ZSTD_DCtx_s;
 
 // Arrow makes a zstd context for each page, and sets no parameter but the level. Each is for one thread at a time.
@@ -19,20 +20,30 @@ namespace tarn::table {
 /// as small: that of zstd_longs.h, or only coding the bytes' entropy, which suits hashes.
 class QuickZstd {
  public:
-  QuickZstd();
-
-  /// `longs_start` says that the page has plain 8-byte values from there on. Good until the next call.
+  /// `longs_start` says that the page has plain 8-byte values from there on. Good until this thread compresses
+  /// another.
   std::string_view compress(std::string_view page, std::optional<size_t> longs_start);
 
  private:
   enum class Way { kLongs, kEntropy, kMatches };
 
-  Way choose_way(std::string_view sample, bool has_longs);
-  std::string_view compress_as(Way way, std::string_view bytes, std::optional<size_t> longs_start);
+  static Way choose_way(std::string_view sample, bool has_longs);
+  static std::string_view compress_as(Way way, std::string_view bytes, std::optional<size_t> longs_start);
 
-  std::unique_ptr<ZSTD_CCtx_s, size_t (*)(ZSTD_CCtx_s*)> context_;
   std::optional<Way> way_;
-  std::string compressed_;
+};
+
+/// Compresses the pages of one column chunk as a table's settings say.
+class PageCompressor {
+ public:
+  explicit PageCompressor(const WriteSettings& settings);
+
+  /// As QuickZstd's. It may give `page` itself.
+  std::string_view compress(std::string_view page, std::optional<size_t> longs_start);
+
+ private:
+  std::optional<QuickZstd> quick_;
+  std::unique_ptr<arrow::util::Codec> codec_;
 };
 
 class PageDecompressor {

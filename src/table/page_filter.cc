@@ -16,6 +16,7 @@
 
 #include "table/page_codec.h"
 #include "table/page_runs.h"
+#include "table/plain_values.h"
 
 namespace tarn::table {
 namespace {
@@ -44,19 +45,12 @@ bool has_first_form_levels(const parquet::DataPage& page) {
          static_cast<const parquet::DataPageV1&>(page).definition_level_encoding() == Encoding::RLE;
 }
 
-/// Compares the first bytes at once, which settle most values without a call.
+/// `values` lie in one page, in order.
 void widen_bounds(std::span<const parquet::ByteArray> values,
                   parquet::TypedStatistics<parquet::ByteArrayType>& bounds) {
   if (values.empty()) return;
-  const auto start_of = [](std::string_view text) {
-    uint64_t start = 0;
-    if (text.size() >= sizeof start) {
-      std::memcpy(&start, text.data(), sizeof start);
-    } else {
-      text.copy(reinterpret_cast<char*>(&start), text.size());
-    }
-    return std::pair(std::byteswap(start), text);
-  };
+  const char* end = std::string_view(values.back()).end();
+  const auto start_of = [&](std::string_view text) { return std::pair(head_of(text, end), text); };
   auto least = start_of(std::string_view(values.front()));
   auto most = least;
   for (const parquet::ByteArray& value : values) {
@@ -81,9 +75,11 @@ template <typename Physical>
 class PageFilter {
  public:
   PageFilter(ChunkWriter& file, const ChunkWriter::Chunk& chunk, Flags keep)
-      : column_(file.column(chunk.leaf)), chunk_(chunk), writer_(file.open_pages(chunk)), keep_(keep) {
-    if (file.settings().codec == arrow::Compression::ZSTD && file.settings().compression_level == 1) quick_.emplace();
-  }
+      : column_(file.column(chunk.leaf)),
+        chunk_(chunk),
+        writer_(file.open_pages(chunk)),
+        keep_(keep),
+        compressor_(file.settings()) {}
 
   int64_t run(std::shared_ptr<parquet::Page> page, parquet::PageReader& pages) {
     if (page->type() == parquet::PageType::DICTIONARY_PAGE) {
@@ -199,7 +195,16 @@ class PageFilter {
       out += bytes.substr(run_start, end - run_start);
       keep_flagged(values_, keep);
     }
-    if constexpr (std::is_same_v<Value, parquet::ByteArray>) {
+    if constexpr (std::is_integral_v<Value>) {
+      if (values_.empty()) return;
+      Value least = values_[0];
+      Value most = least;
+      for (const Value value : values_) {
+        least = std::min(least, value);
+        most = std::max(most, value);
+      }
+      return statistics_->SetMinMax(least, most);
+    } else if constexpr (std::is_same_v<Value, parquet::ByteArray>) {
       if (column_.sort_order() == parquet::SortOrder::UNSIGNED) return widen_bounds(values_, *statistics_);
     }
     statistics_->Update(values_.data(), std::ssize(values_), 0);
@@ -246,12 +251,9 @@ class PageFilter {
       written_bytes_ += writer_->WriteDictionaryPage({buffer, entries, Encoding::PLAIN});
       has_dictionary_ = true;
     }
-    const auto most = static_cast<int16_t>(std::max(entries - 1, 1));
     for (KeptPage& page : waiting_) {
       for (int16_t& index : page.indexes) index = new_indexes[index];
-      if (entries > 0) {
-        page.levels += static_cast<char>(std::bit_width(static_cast<unsigned>(most))) + encode_runs(page.indexes, most);
-      }
+      if (entries > 0) page.levels += encode_indexes(page.indexes, entries);
       write_page(page.levels, page.rows, entries > 0 ? Encoding::RLE_DICTIONARY : Encoding::PLAIN);
     }
     waiting_.clear();
@@ -260,13 +262,7 @@ class PageFilter {
 
   void write_page(std::string_view bytes, int32_t rows, Encoding::type encoding,
                   std::optional<size_t> longs_start = std::nullopt) {
-    auto buffer = std::make_shared<arrow::Buffer>(bytes);
-    if (quick_) {
-      buffer = std::make_shared<arrow::Buffer>(quick_->compress(bytes, longs_start));
-    } else if (writer_->has_compressor()) {
-      writer_->Compress(*buffer, compressed_.get());
-      buffer = compressed_;
-    }
+    const auto buffer = std::make_shared<arrow::Buffer>(compressor_.compress(bytes, longs_start));
     written_bytes_ += writer_->WriteDataPage(
         parquet::DataPageV1(buffer, rows, encoding, Encoding::RLE, Encoding::RLE, std::ssize(bytes)));
   }
@@ -276,8 +272,7 @@ class PageFilter {
   std::unique_ptr<parquet::PageWriter> writer_;
   Flags keep_;  // of the rows still to come
   std::shared_ptr<parquet::TypedStatistics<Physical>> statistics_ = parquet::MakeStatistics<Physical>(&column_);
-  std::shared_ptr<arrow::ResizableBuffer> compressed_ = unwrap(arrow::AllocateResizableBuffer(0));
-  std::optional<QuickZstd> quick_;
+  PageCompressor compressor_;
   std::vector<uint8_t> keep_of_values_;
   std::vector<Value> values_;
   std::string dictionary_;

@@ -11,7 +11,6 @@ namespace tarn::table {
 /// Levels, or indexes into a dictionary: Parquet stores both in one way, so its level codec serves for both.
 using SmallNumbers = std::vector<int16_t>;
 
-std::string encode_runs(const SmallNumbers& numbers, int16_t most);
 SmallNumbers decode_runs(std::string_view bytes, int64_t count, int16_t most);
 
 /// After their size, as a data page of the first form has them.
@@ -20,6 +19,7 @@ std::string encode_levels(const SmallNumbers& levels, int16_t most);
 std::string levels_without_nulls(int32_t count);
 
 /// After their width, which must be below 16 bits.
+std::string encode_indexes(const SmallNumbers& indexes, size_t dictionary_entries);
 SmallNumbers decode_indexes(std::string_view bytes, int64_t count);
 
 }  // namespace tarn::table

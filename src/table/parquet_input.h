@@ -31,6 +31,9 @@ class ParquetInput {
   void read(int row_group, const std::vector<int>& leaves, parquet::ArrowReaderProperties properties,
             const std::function<void(const Batch&)>& visit) const;
 
+  /// How many rows of these leaves take a few megabytes. For use inside guard().
+  int64_t rows_per_batch(int row_group, const std::vector<int>& leaves) const;
+
   /// One column chunk's pages, decompressed. For use inside guard().
   std::unique_ptr<parquet::PageReader> pages(int row_group, int leaf) const;
 
@@ -38,8 +41,6 @@ class ParquetInput {
   void guard(const std::function<void()>& body) const;
 
  private:
-  int64_t rows_per_batch(int row_group, const std::vector<int>& leaves) const;
-
   std::string location_;
   std::shared_ptr<ArrowInput> input_;
   std::shared_ptr<parquet::FileMetaData> footer_;

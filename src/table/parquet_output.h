@@ -1,16 +1,14 @@
 #pragma once
 
 #include <arrow/io/interfaces.h>
-#include <parquet/column_writer.h>
 #include <parquet/exception.h>
-#include <parquet/properties.h>
+#include <parquet/metadata.h>
 
 #include <format>
 #include <span>
 
 #include "base/error.h"
 #include "table/parquet_writer.h"
-#include "table/shredding.h"
 
 // What it takes to write a Parquet file, whether from rows or from another file's chunks.
 namespace tarn::table {
@@ -48,17 +46,8 @@ void while_writing(const std::string& location, Body body) {
   }
 }
 
-/// Only plain and dictionary encodings, in version 1 pages: Spark's vectorized reader long took no others.
-parquet::WriterProperties::Builder properties_builder(const WriteSettings& settings);
-
 /// Null for none.
 std::shared_ptr<arrow::KeyValueMetadata> as_key_values(const iceberg::Properties& notes);
-
-/// A dictionary pays only where values repeat. Elsewhere it costs a hash for each value, and compresses worse.
-bool values_repeat(const Column& values);
-
-/// Gives the number of NaNs.
-int64_t write_column(parquet::ColumnWriter& writer, const ShreddedColumn& column, const ParquetLeaf& leaf);
 
 /// A finished file's path, counts and statistics. `nan_counts` has one for each leaf.
 iceberg::DataFile describe_written(const std::string& location, const parquet::FileMetaData& footer,

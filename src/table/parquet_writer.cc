@@ -1,35 +1,16 @@
 #include "table/parquet_writer.h"
 
 #include <arrow/record_batch.h>
-#include <parquet/file_writer.h>
 
 #include <algorithm>
 #include <utility>
 
 #include "base/units.h"
-#include "table/parquet_output.h"
+#include "table/chunk_writer.h"
+#include "table/column_encoder.h"
 #include "table/shredding.h"
 
 namespace tarn::table {
-namespace {
-
-std::shared_ptr<parquet::WriterProperties> writer_properties(const FileLayout& layout,
-                                                             const arrow::RecordBatch& sample) {
-  parquet::WriterProperties::Builder builder = properties_builder(layout.settings);
-  parquet::SchemaDescriptor columns;
-  columns.Init(layout.parquet.root);
-  int leaf = 0;
-  shred(*sample.Slice(0, ParquetWriter::kSampleRows), layout.schema, [&](const ShreddedColumn& column) {
-    if (!values_repeat(column.values)) builder.disable_dictionary(columns.Column(leaf)->path());
-    ++leaf;
-  });
-  for (const int index : layout.bloom_leaves) {
-    builder.enable_bloom_filter(columns.Column(index)->path(), {.ndv = ParquetWriter::kRowGroupRows, .fpp = 0.01});
-  }
-  return builder.build();
-}
-
-}  // namespace
 
 FileLayout data_layout(const iceberg::TableMetadata& metadata, const iceberg::Schema& schema, int64_t memory_bytes) {
   FileLayout layout{schema, to_parquet(schema), write_settings_of(metadata)};
@@ -45,18 +26,13 @@ FileLayout data_layout(const iceberg::TableMetadata& metadata, const iceberg::Sc
 
 ParquetWriter::ParquetWriter(io::Storage& storage, std::string location, const FileLayout& layout,
                              const arrow::RecordBatch& sample)
-    : location_(std::move(location)),
-      layout_(layout),
-      sink_(std::make_shared<ParquetSink>(storage.create(location_))),
-      nan_counts_(layout.parquet.leaves.size()) {
-  while_writing(location_, [&] {
-    file_ = parquet::ParquetFileWriter::Open(sink_, layout.parquet.root, writer_properties(layout, sample),
-                                             as_key_values(layout.footer_notes));
-  });
+    : location_(std::move(location)), layout_(layout) {
+  shred(*sample.Slice(0, kSampleRows), layout.schema,
+        [&](const ShreddedColumn& column) { tries_dictionary_.push_back(values_repeat(column.values)); });
+  while_writing(location_, [&] { file_ = std::make_unique<ChunkWriter>(storage, location_, layout); });
 }
 
-// Parquet's writer finishes the file when it is destroyed, so it must lose the file first.
-ParquetWriter::~ParquetWriter() { sink_->release(); }
+ParquetWriter::~ParquetWriter() = default;
 
 void ParquetWriter::write(const arrow::RecordBatch& batch) {
   for (int64_t start = 0; start < batch.num_rows();) {
@@ -67,45 +43,49 @@ void ParquetWriter::write(const arrow::RecordBatch& batch) {
   }
 }
 
+void ParquetWriter::begin_row_group() {
+  columns_.reserve(layout_.parquet.leaves.size());
+  for (int leaf = 0; leaf < std::ssize(layout_.parquet.leaves); ++leaf) {
+    const bool has_bloom_filter = std::ranges::contains(layout_.bloom_leaves, leaf);
+    columns_.emplace_back(file_->column(leaf), layout_.parquet.leaves[leaf], layout_.settings, tries_dictionary_[leaf],
+                          has_bloom_filter ? &file_->begin_bloom_filter(leaf) : nullptr);
+  }
+}
+
 void ParquetWriter::encode(const arrow::RecordBatch& batch) {
-  if (row_group_ == nullptr) row_group_ = file_->AppendBufferedRowGroup();
-  int leaf = 0;
-  shred(batch, layout_.schema, [&](const ShreddedColumn& column) {
-    nan_counts_[leaf] += write_column(*row_group_->column(leaf), column, layout_.parquet.leaves[leaf]);
-    ++leaf;
-  });
+  if (columns_.empty()) begin_row_group();
+  auto encoder = columns_.begin();
+  shred(batch, layout_.schema, [&](const ShreddedColumn& column) { encoder++->add(column); });
   rows_in_group_ += batch.num_rows();
 }
 
 void ParquetWriter::end_row_group() {
-  if (row_group_ == nullptr) return;
-  while_writing(location_, [&] { std::exchange(row_group_, nullptr)->Close(); });
-  rows_in_group_ = 0;
+  if (columns_.empty()) return;
+  while_writing(location_, [&] {
+    file_->add_row_group(std::exchange(rows_in_group_, 0), [&](const ChunkWriter::Chunk& chunk) {
+      chunk.nan_count += columns_[chunk.leaf].nan_count();
+      return columns_[chunk.leaf].finish(*file_->open_pages(chunk), chunk.description);
+    });
+  });
+  columns_.clear();
 }
 
-int64_t ParquetWriter::written_bytes() const { return sink_->size_bytes(); }
+int64_t ParquetWriter::written_bytes() const { return file_->sink().size_bytes(); }
 
 int64_t ParquetWriter::buffered_bytes() const {
-  if (row_group_ == nullptr) return 0;
-  const auto unpaged = row_group_->estimated_buffered_stats();
-  return row_group_->total_compressed_bytes_written() + row_group_->total_compressed_bytes() + unpaged.value_bytes +
-         unpaged.dict_bytes;
+  int64_t bytes = 0;
+  for (const ColumnEncoder& column : columns_) bytes += column.buffered_bytes();
+  return bytes;
 }
 
 int64_t ParquetWriter::footer_memory_bytes() const {
-  return file_->num_row_groups() *
-         (std::ssize(layout_.parquet.leaves) * 2 * kKiB + std::ssize(layout_.bloom_leaves) * 256 * kKiB);
+  return file_->row_group_count() * std::ssize(layout_.parquet.leaves) * 2 * kKiB;
 }
 
 iceberg::DataFile ParquetWriter::close() {
   end_row_group();
   iceberg::DataFile file;
-  while_writing(location_, [&] {
-    file_->Close();
-    file = describe_written(location_, *file_->metadata(), layout_, nan_counts_);
-  });
-  file.size_bytes = sink_->size_bytes();
-  sink_->release()->close();
+  while_writing(location_, [&] { file = file_->close(); });
   return file;
 }
 

@@ -11,11 +11,6 @@
 #include "table/parquet_schema.h"
 #include "table/write_settings.h"
 
-namespace parquet {
-class ParquetFileWriter;
-class RowGroupWriter;
-}  // namespace parquet
-
 namespace tarn::table {
 
 /// What all the files of one writer have in common. `schema` must outlive it.
@@ -31,7 +26,8 @@ struct FileLayout {
 /// The layout of a table's data files of `schema`, with row groups that fit in half of `memory_bytes`.
 FileLayout data_layout(const iceberg::TableMetadata& metadata, const iceberg::Schema& schema, int64_t memory_bytes);
 
-class ParquetSink;
+class ChunkWriter;
+class ColumnEncoder;
 
 /// One new Parquet file. Destroying it before close() removes it.
 class ParquetWriter {
@@ -49,25 +45,26 @@ class ParquetWriter {
   void write(const arrow::RecordBatch& batch);
   void end_row_group();
 
+  const std::string& location() const { return location_; }
   int64_t written_bytes() const;
   /// The open row group. Its last pages are not compressed yet, so it will take less in the file.
   int64_t buffered_bytes() const;
-  /// About what the descriptions and Bloom filters of the ended row groups take in memory.
+  /// About what the descriptions of the ended row groups take in memory.
   int64_t footer_memory_bytes() const;
 
   /// The file's path, counts and statistics. It must have a row.
   iceberg::DataFile close();
 
  private:
+  void begin_row_group();
   void encode(const arrow::RecordBatch& batch);
 
   std::string location_;
   const FileLayout& layout_;
-  std::shared_ptr<ParquetSink> sink_;
-  std::unique_ptr<parquet::ParquetFileWriter> file_;
-  parquet::RowGroupWriter* row_group_ = nullptr;
+  std::vector<bool> tries_dictionary_;  // for each leaf
+  std::unique_ptr<ChunkWriter> file_;
+  std::vector<ColumnEncoder> columns_;  // of the open row group, if there is one
   int64_t rows_in_group_ = 0;
-  std::vector<int64_t> nan_counts_;  // for each leaf
 };
 
 }  // namespace tarn::table

@@ -18,8 +18,9 @@ namespace {
 class Transplant {
  public:
   Transplant(io::Storage& storage, const iceberg::TableMetadata& source, const iceberg::DataFile& file,
-             const iceberg::TableMetadata& target, std::string location)
+             const iceberg::TableMetadata& target, const MadeColumns& made, std::string location)
       : source_(source),
+        made_(made),
         file_(file),
         bytes_(storage.open(file.path)),
         rows_(storage, source, file),
@@ -27,11 +28,13 @@ class Transplant {
         output_(storage, std::move(location), layout_) {}
 
   iceberg::DataFile run() {
+    rows_.check_row_count();
     std::vector<std::optional<int>> alike;
     for (int leaf = 0; leaf < std::ssize(layout_.parquet.leaves); ++leaf) alike.push_back(find_alike(leaf));
     for (int group = 0; group < rows_.input().footer().num_row_groups(); ++group) {
       const auto stored = rows_.input().footer().RowGroup(group);
       output_.add_row_group(stored->num_rows(), [&](const ChunkWriter::Chunk& chunk) {
+        if (is_made(chunk.leaf)) return make_chunk(rows_.row_groups()[group], chunk);
         if (!alike[chunk.leaf]) return encode_chunk(group, chunk);
         const iceberg::ColumnStats* stats = file_.stats(source_field(chunk.leaf).id);
         chunk.nan_count = stats != nullptr ? stats->nan_count.value_or(0) : 0;
@@ -42,12 +45,15 @@ class Transplant {
   }
 
  private:
+  bool is_made(int leaf) const { return made_.names.contains(layout_.parquet.leaves[leaf].field->name); }
+
   const iceberg::Field& source_field(int leaf) const {
     return *source_.schema().find(layout_.parquet.leaves[leaf].field->name);
   }
 
   /// The source file's column whose bytes serve for this leaf.
   std::optional<int> find_alike(int leaf) const {
+    if (is_made(leaf)) return std::nullopt;
     const parquet::FileMetaData& footer = rows_.input().footer();
     const iceberg::Field& field = source_field(leaf);
     const iceberg::ColumnStats* stats = file_.stats(field.id);
@@ -66,7 +72,7 @@ class Transplant {
     return std::nullopt;
   }
 
-  /// This and encode_chunk() give the chunk's uncompressed size.
+  /// This and the next two give the chunk's uncompressed size.
   int64_t copy_chunk(const parquet::ColumnChunkMetaData& stored, parquet::ColumnChunkMetaDataBuilder& copy) {
     const bool has_dictionary = stored.has_dictionary_page();
     const int64_t begin = has_dictionary ? stored.dictionary_page_offset() : stored.data_page_offset();
@@ -100,7 +106,20 @@ class Transplant {
     });
   }
 
+  int64_t make_chunk(const RowGroup& group, const ChunkWriter::Chunk& chunk) {
+    constexpr int64_t kStepRows = 8192;
+    const iceberg::Field& field = *layout_.parquet.leaves[chunk.leaf].field;
+    const Batch nulls = arrow::RecordBatch::Make(to_arrow(iceberg::Schema{.fields = {field}}), kStepRows,
+                                                 {constant_column(field.type, {}, kStepRows)});
+    return output_.encode(chunk, [&](const auto& write) {
+      for (int64_t row = 0; row < group.rows; row += kStepRows) {
+        made_.fill(nulls->Slice(0, group.rows - row), group.first_row + row, write);
+      }
+    });
+  }
+
   const iceberg::TableMetadata& source_;
+  const MadeColumns& made_;
   const iceberg::DataFile& file_;
   std::unique_ptr<io::InputFile> bytes_;
   FileReader rows_;
@@ -112,10 +131,11 @@ class Transplant {
 
 std::optional<iceberg::DataFile> transplant_file(io::Storage& storage, IdSource& ids,
                                                  const iceberg::TableMetadata& source, const iceberg::DataFile& file,
-                                                 const iceberg::TableMetadata& target) {
+                                                 const iceberg::TableMetadata& target, const MadeColumns& made) {
   const WriteSettings settings = write_settings_of(target);
   const bool columns_match = std::ranges::all_of(target.schema().fields, [&](const iceberg::Field& field) {
-    return !field.type.is_nested() && source.schema().find(field.name) != nullptr &&
+    return !field.type.is_nested() &&
+           (made.names.contains(field.name) || source.schema().find(field.name) != nullptr) &&
            !wants_bloom_filter(target.properties, field.name);
   });
   const bool would_lose_lineage = target.format_version >= 3 && source.uuid == target.uuid;
@@ -125,7 +145,7 @@ std::optional<iceberg::DataFile> transplant_file(io::Storage& storage, IdSource&
   }
   const std::string location = settings.data_folder + "/" + ids.uuid() + ".parquet";
   iceberg::DataFile written;
-  while_writing(location, [&] { written = Transplant(storage, source, file, target, location).run(); });
+  while_writing(location, [&] { written = Transplant(storage, source, file, target, made, location).run(); });
   written.spec_id = target.default_spec_id;
   return written;
 }
