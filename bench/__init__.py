@@ -1,1 +1,1 @@
-"""The orders workload: tarn beside a plain DuckDB script."""
+"""Measures tarn beside other programs that do the same work. docs/performance.md describes the scenarios."""

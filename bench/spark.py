@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from pyspark import SparkContext
 from pyspark.sql import SparkSession
@@ -38,13 +39,21 @@ def local_spark(scratch: Path, more_settings: Mapping[str, str]) -> Iterator[Spa
         **more_settings,
     }
     session = SparkSession.builder.config(map=dict(settings)).getOrCreate()
-    jvm = SparkContext._gateway.proc  # type: ignore[union-attr]
+    gateway: Any = SparkContext._gateway
     try:
         yield session
     finally:
         session.stop()
-        jvm.stdin.close()  # which tells it to exit
-        jvm.wait()
+        gateway.close()
+        gateway.proc.stdin.close()  # which tells the JVM to exit
+        gateway.proc.wait()
+        SparkContext._gateway = SparkContext._jvm = None  # so that a later session starts another
+
+
+def jvm_pid() -> int:
+    """Of the session that is open."""
+    gateway: Any = SparkContext._gateway
+    return int(gateway.proc.pid)
 
 
 def attach(spark: SparkSession, name: str, lake: Path) -> SparkSession:

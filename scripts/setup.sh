@@ -98,6 +98,13 @@ install_jars() {
   done < <(grep -v '^#' "$spec")
 }
 
+install_from_pypi() {
+  local dir=$1 spec=$2
+  rm -rf "$dir"
+  .dev/tools/bin/python -m pip install --quiet --disable-pip-version-check --root-user-action ignore --no-deps \
+    --only-binary :all: --requirement "$spec" --target "$dir"
+}
+
 # conda-forge's prometheus comes without promtool, so it is unpacked from the system's package. That needs no root.
 install_promtool() {
   local work=$PWD/.dev/promtool-download package=prometheus
@@ -129,3 +136,8 @@ need_jars() {
   need_tools
   ensure .dev/jars tests/jars.txt install_jars
 }
+
+# The benchmark calls these two itself, when a scenario comes to need them.
+need_trino() { ensure .dev/trino bench/environment.yml install_environment; }
+
+need_tpchgen() { ensure .dev/tpchgen bench/tpchgen.txt install_from_pypi; }

@@ -1,47 +1,81 @@
-"""The benchmark's harness, at a scale too small to measure anything."""
+"""The benchmark's scenarios that need no JVM, at a scale too small to measure anything."""
 
-import subprocess
-import sys
-from collections import defaultdict
+from functools import partial
 
 import pytest
 
-from bench.__main__ import run_round
 from bench.contenders import DuckDBScript, Tarn
-from bench.workload import generate
+from bench.contest import Contest
+from bench.options import Options
+from bench.smoke import figures
+from bench.workload import Workload
+
+STEPS = ("load", "batch", "trickle")
+FIGURES = {
+    "large": [
+        "load of 5,000, memory_limit 512MB: peak MB",
+        "load of 50,000: peak MB",
+        "load of 5,000: peak MB",
+        "load, peak memory: large / small",
+        "trickle, integer keys: large / small",
+        "trickle, UUID keys: large / small",
+    ],
+    "aged": ["last / first", "mean / first"],
+    "history": [f"{step}: history / plain" for step in STEPS],
+    "landing": ["among them / listing", "among them / (listing + alone)"],
+    "tpch": [
+        "tarn / DuckDB",
+        "tarn, 5% deleted / DuckDB",
+        *(f"one {value}: files {which}" for value in ("day", "key") for which in ("in the table", "opened")),
+    ],
+    "planning": ["PyIceberg / tarn"],
+    "shapes": [f"{shape} {step}: DuckDB / tarn" for shape in ("schema", "wide", "skewed") for step in STEPS],
+    "checks": [f"{step}: checked / plain" for step in STEPS],
+    "tokenize": ["email tokenized / clear", "note tokenized / clear"],
+}
 
 
-def test_bench_reports_each_step(binary, tmp_path, pytestconfig):
-    command = [sys.executable, "-m", "bench", "--tarn", binary, "--scale=0.002", "--repeat=1", "--folder", tmp_path]
-
-    lines = subprocess.check_output(command, cwd=pytestconfig.rootpath, text=True).splitlines()
-
-    assert [line.split()[:2] for line in lines[1:4]] == [["load", "10,000"], ["batch", "1,000"], ["trickle", "20"]]
+@pytest.fixture
+def options(binary, tmp_path):
+    return Options(tmp_path, scale=0.001, tarn=binary)
 
 
-def test_bench_compares_the_load_with_a_tokenized_column(binary, tmp_path, pytestconfig):
-    command = [sys.executable, "-m", "bench", "--tarn", binary, "--scale=0.002", "--repeat=1", "--folder", tmp_path]
+def test_orders_is_the_default_scenario(binary, tmp_path):
+    peers = ("DuckDB", "PyIceberg")
 
-    output = subprocess.check_output([*command, "--tokenize"], cwd=pytestconfig.rootpath, text=True)
-
-    assert "with email tokenized" in output
-    assert float(output.rpartition("tokenized / clear:")[2]) > 0
-
-
-def test_bench_compares_each_step_with_checks(binary, tmp_path, pytestconfig):
-    command = [sys.executable, "-m", "bench", "--tarn", binary, "--scale=0.001", "--repeat=1", "--folder", tmp_path]
-
-    lines = subprocess.check_output([*command, "--checks"], cwd=pytestconfig.rootpath, text=True).splitlines()
-
-    assert [line.partition(":")[0] for line in lines if "with 10 checks" in line] == ["load", "batch", "trickle"]
+    assert figures(binary, tmp_path, "--peers=duckdb,pyiceberg") == [
+        f"{step}: {peer} / tarn" for step in STEPS for peer in peers
+    ]
 
 
-def test_bench_stops_when_the_rows_differ(binary, tmp_path):
-    [load, *_] = generate(tmp_path, scale=0.001, seed=1)
-    tarn = Tarn(binary, tmp_path / "tarn")
-    event = load.files[0].read_text().splitlines()[0]
-    (tmp_path / "tarn/landing/surplus.json").write_text(event)
-    contenders = [("tarn", tarn), ("DuckDB", DuckDBScript(tmp_path / "script"))]
+@pytest.mark.parametrize("scenario", FIGURES)
+def test_a_scenario_reports_its_figures(binary, tmp_path, scenario):
+    assert figures(binary, tmp_path, scenario) == FIGURES[scenario]
+
+
+def test_bench_stops_when_the_programs_disagree(options):
+    load = Workload(options, loaded=100).load()
+
+    def with_a_surplus_event(folder):
+        tarn = Tarn(options.tarn, folder)
+        tarn.landing().mkdir(parents=True)
+        (tarn.landing() / "surplus.json").write_text(load.files[0].read_text().splitlines()[0])
+        return tarn
+
+    contest = Contest(options, [load])
+    contest.play({"tarn": partial(Tarn, options.tarn), "DuckDB": DuckDBScript})
 
     with pytest.raises(SystemExit, match="the rows differ after load"):
-        run_round(contenders, [load], defaultdict(list))
+        contest.play({"surplus": with_a_surplus_event})
+
+
+def test_bench_stops_when_the_rows_are_not_those_of_the_events(options, tmp_path):
+    workload = Workload(options, loaded=100)
+    tarn = Tarn(options.tarn, tmp_path / "tarn")
+    tarn.apply(workload.load())
+    tarn.require_rows_of(workload)
+
+    workload.trickle()
+
+    with pytest.raises(SystemExit, match="the rows differ"):
+        tarn.require_rows_of(workload)

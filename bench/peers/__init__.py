@@ -1,0 +1,1 @@
+"""The programs that tarn is compared with. A `*_script` module runs in a process of its own."""

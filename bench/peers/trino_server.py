@@ -1,0 +1,99 @@
+"""A Trino server of one node, on loopback, with the catalogs `hive` and `iceberg` on local files."""
+
+import json
+import os
+import socket
+import subprocess
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from bench.install import need
+from bench.measure import Measurement, measure_script, peak_bytes_since_start
+from bench.options import Options
+
+START_SECONDS = 300
+
+
+@dataclass(frozen=True)
+class TrinoServer:
+    environment: Path
+    port: int
+    pid: int
+
+    def execute(self, *statements: str) -> Measurement:
+        python = self.environment / "bin/python"
+        measured = measure_script("trino_script", str(self.port), stdin=json.dumps(statements), python=python)
+        return replace(measured, peak_bytes=peak_bytes_since_start(self.pid))
+
+
+@contextmanager
+def local_trino(options: Options) -> Iterator[TrinoServer]:
+    environment = need("trino")
+    home = environment / "opt/trino-server"
+    port = _free_port()
+    with options.scratch() as folder:
+        _configure(folder, home, port)
+        command: list[str | Path] = [
+            environment / "lib/jvm/bin/java",
+            *("-Xmx8g", "-XX:+UseG1GC", "-XX:G1HeapRegionSize=32M", "-XX:ReservedCodeCacheSize=512M"),
+            *("-XX:+UnlockDiagnosticVMOptions", "-XX:GCLockerRetryAllocationCount=32"),  # or memory runs out early
+            *("-Djdk.attach.allowAttachSelf=true", "-Duser.timezone=UTC", f"-Djava.io.tmpdir={folder}"),
+            *("-Dconfig=etc/config.properties", "-cp", home / "lib/*", "io.trino.server.TrinoServer"),
+        ]
+        log = folder / "server.log"
+        with log.open("w") as output, subprocess.Popen(command, cwd=folder, stdout=output, stderr=output) as process:
+            try:
+                _wait_for_start(process, log)
+                yield TrinoServer(environment, port, process.pid)
+            finally:
+                process.kill()
+
+
+def _free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return int(listener.getsockname()[1])
+
+
+def _configure(folder: Path, home: Path, port: int) -> None:
+    (folder / "plugin").mkdir()
+    for plugin in ("hive", "iceberg"):
+        (folder / "plugin" / plugin).symlink_to(home / "plugin" / plugin)
+    files: Mapping[str, Mapping[str, object]] = {
+        "config": {
+            "node.environment": "bench",
+            "node.bind-ip": "127.0.0.1",
+            "node.internal-address": "127.0.0.1",
+            "http-server.http.port": port,
+            "http-server.log.enabled": "false",
+            "discovery.uri": f"http://127.0.0.1:{port}",
+            "web-ui.enabled": "false",
+            "query.max-memory-per-node": "5GB",
+            "task.min-writer-count": 1 << (os.process_cpu_count() or 1).bit_length() - 1,  # a power of two
+        },
+        "catalog/hive": {
+            "connector.name": "hive",
+            "hive.metastore": "file",
+            "hive.metastore.catalog.dir": f"file://{folder}/hive",
+        },
+        "catalog/iceberg": {
+            "connector.name": "iceberg",
+            "iceberg.catalog.type": "TESTING_FILE_METASTORE",
+            "hive.metastore.catalog.dir": f"file://{folder}/iceberg",
+            "iceberg.compression-codec": "SNAPPY",
+            "iceberg.extended-statistics.collect-on-write": "false",
+        },
+    }
+    (folder / "etc/catalog").mkdir(parents=True)
+    for name, properties in files.items():
+        (folder / f"etc/{name}.properties").write_text("".join(f"{key}={value}\n" for key, value in properties.items()))
+
+
+def _wait_for_start(process: subprocess.Popen[bytes], log: Path) -> None:
+    deadline = time.monotonic() + START_SECONDS
+    while "SERVER STARTED" not in log.read_text():
+        if process.poll() is not None or time.monotonic() > deadline:
+            raise RuntimeError(f"Trino did not start:\n{log.read_text()[-4000:]}")
+        time.sleep(0.5)
