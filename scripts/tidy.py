@@ -13,7 +13,7 @@ from pathlib import Path
 
 # What decides a result, besides a unit's command and our own files: the checks, and the libraries' versions.
 SETTINGS = [".clang-tidy", "environment.yml", "tests/environment.yml"]
-SOURCE_FOLDERS = ["src", "tests"]
+SOURCE_FOLDERS = ["src", "tests", "bench"]
 
 
 @dataclass(frozen=True)

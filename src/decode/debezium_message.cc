@@ -6,7 +6,7 @@
 namespace tarn::decode {
 
 bool DebeziumMessages::read(std::string_view message, const Position& arrival) {
-  if (shaped_.read(message, arrival)) return true;
+  if (shaped_.read_envelope(message, arrival)) return true;
   if (!read_message(message, arrival, Part::kAlone)) return false;
   if (!schema_ || (schema_->is_envelope && !schema_->is_named_as_row)) shaped_.learn(message);
   return true;

@@ -38,9 +38,13 @@ struct JsonRecords::State {
       if (!find_operation(text, declared->column, operation)) return false;
       is_left_out = [&declared](std::string_view name) { return equal_ignoring_case(name, declared->column); };
     }
-    rows.begin_row(operation == Operation::kDelete);
+    if (!shaped || !shaped->read_row(text)) {
+      rows.begin_row(operation == Operation::kDelete);
+      if (!cells.read_row(text, is_left_out)) return false;
+      if (shaped) shaped->learn(text);
+    }
     std::optional<int64_t> event_time;
-    if (!cells.read_row(text, is_left_out) || !rows.order_by_sequence(position, event_time)) return false;
+    if (!rows.order_by_sequence(position, event_time)) return false;
     rows.accept_row(operation, position, event_time);
     return true;
   }
@@ -61,11 +65,7 @@ bool JsonRecords::read(std::string_view text, int64_t offset) {
   state_->rows.count_bytes(text.size());
   if (state_->debezium) return state_->debezium->read(text, arrival);
   if (state_->dms) return state_->dms->read(text, arrival);
-  std::optional<ShapedRecords>& shaped = state_->shaped;
-  if (shaped && shaped->read(text, arrival)) return true;
-  if (!state_->read_plain(text, arrival)) return false;
-  if (shaped) shaped->learn(text);
-  return true;
+  return state_->read_plain(text, arrival);
 }
 
 }  // namespace tarn::decode

@@ -67,7 +67,8 @@ class ShapeLearner {
   bool walk_unused(json::value& value) {
     if (symbol_of(value) == '[') return value.raw_json().error() == simdjson::SUCCESS;
     if (symbol_of(value) == '{') {
-      return for_each_field(value, [&](std::string_view, json::value inner) { return walk_unused(inner); });
+      return value.current_depth() <= kMaxJsonDepth &&
+             for_each_field(value, [&](std::string_view, json::value inner) { return walk_unused(inner); });
     }
     take_scalar(value);
     return true;

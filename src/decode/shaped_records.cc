@@ -42,22 +42,20 @@ ShapedRecords::ShapedRecords(RowBuilder& rows) : rows_(rows), learning_credit_(k
   if (source.format == project::SourceFormat::kDebezium) marker_.emplace(source.unavailable_value);
 }
 
-bool ShapedRecords::read(std::string_view text, const Position& arrival) {
+const RecordShape* ShapedRecords::match(std::string_view text) {
   ++learning_credit_;
   for (size_t index = 0; index < shapes_.size(); ++index) {
     if (!matcher_.match(shapes_[index].json, text)) continue;
     misses_ = 0;
-    if (index > 0) std::swap(shapes_[index], shapes_[index - 1]);
-    const RecordShape& shape = shapes_[index > 0 ? index - 1 : 0];
-    if (marker_ ? read_envelope(shape, arrival) : read_plain(shape, arrival)) return true;
-    rows_.discard_row();
-    return false;
+    if (index == 0) return shapes_.data();
+    std::swap(shapes_[index], shapes_[index - 1]);
+    return &shapes_[index - 1];
   }
   if (++misses_ > kMissesToForget) {
     forget();
     misses_ = 1;
   }
-  return false;
+  return nullptr;
 }
 
 void ShapedRecords::learn(std::string_view text) {
@@ -71,25 +69,28 @@ void ShapedRecords::learn(std::string_view text) {
 }
 
 bool ShapedRecords::put_cells(const RecordShape& shape) {
-  rows_.begin_row(shape.is_delete);
-  for (const auto& [place, column] : shape.cells) {
-    const JsonToken& value = matcher_.values()[place];
+  const auto put = [&](Column& column, const JsonToken& value) {
     if (marker_ && marker_->find(value.written, value.written.end()) != nullptr) return false;
-    if (put_as_it_is(*column, value)) continue;
-    const bool is_required = column->required && (column->is_key || !shape.is_delete);
-    if ((is_required && value.kind == ScalarKind::kNull) || !rows_.put(*column, value.scalar())) return false;
-  }
-  return rows_.close_struct(rows_.root());
+    if (put_as_it_is(column, value)) return true;
+    const bool is_required = column.required && (column.is_key || !shape.is_delete);
+    return !(is_required && value.kind == ScalarKind::kNull) && rows_.put(column, value.scalar());
+  };
+  rows_.begin_row(shape.is_delete);
+  const auto is_put = [&](const auto& cell) { return put(*cell.second, matcher_.values()[cell.first]); };
+  if (std::ranges::all_of(shape.cells, is_put) && rows_.close_struct(rows_.root())) return true;
+  rows_.discard_row();
+  return false;
 }
 
-bool ShapedRecords::read_plain(const RecordShape& shape, Position position) {
-  std::optional<int64_t> event_time;
-  if (!put_cells(shape) || !rows_.order_by_sequence(position, event_time)) return false;
-  rows_.accept_row(Operation::kCreate, position, event_time);
-  return true;
+bool ShapedRecords::read_row(std::string_view text) {
+  const RecordShape* shape = match(text);
+  return shape != nullptr && put_cells(*shape);
 }
 
-bool ShapedRecords::read_envelope(const RecordShape& shape, const Position& arrival) {
+bool ShapedRecords::read_envelope(std::string_view text, const Position& arrival) {
+  const RecordShape* matched = match(text);
+  if (matched == nullptr) return false;
+  const RecordShape& shape = *matched;
   const JsonToken* values = matcher_.values();
   const JsonToken& op = values[shape.operation];
   if (op.kind != ScalarKind::kString || op.text.size() != 1) return false;

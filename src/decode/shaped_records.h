@@ -16,15 +16,19 @@ class ShapedRecords {
   /// For plain rows or Debezium's envelopes, as the table's format is. `rows` must outlive it.
   explicit ShapedRecords(RowBuilder& rows);
 
-  /// Accepts the record's change, or does nothing and gives false.
-  bool read(std::string_view text, const Position& arrival);
-  /// May take the shape of a record that the full reader has just accepted.
+  // Each of these does nothing if it gives false.
+  /// Puts and closes a plain row, for the caller to accept.
+  bool read_row(std::string_view text);
+  /// Accepts an envelope's change.
+  bool read_envelope(std::string_view text, const Position& arrival);
+
+  /// May take the shape of a record that the full reader has just read without fault.
   void learn(std::string_view text);
   void forget() { shapes_.clear(); }
 
  private:
-  bool read_plain(const RecordShape& shape, Position position);
-  bool read_envelope(const RecordShape& shape, const Position& arrival);
+  /// Null if it has none of the shapes.
+  const RecordShape* match(std::string_view text);
   bool put_cells(const RecordShape& shape);
 
   RowBuilder& rows_;

@@ -2,21 +2,12 @@
 
 #include <format>
 
-#include "iceberg/properties.h"
-
 namespace tarn::merge {
-namespace {
-
-bool keeps_key_index(const project::TableConfig& config) {
-  return iceberg::flag_property(config.settings.properties, "tarn.key-index", true);
-}
-
-}  // namespace
 
 KeyIndex::KeyIndex(const observe::RunContext& run, const project::TableConfig& config, const FileSet& files,
                    const std::function<bool(const iceberg::DataFile&)>& is_wanted, std::vector<std::string>& notes)
     : files_(&files) {
-  if (!keeps_key_index(config) || files.rows() < KeyStore::kLeastRows) return;
+  if (!run.project.keeps_key_index || files.rows() < KeyStore::kLeastRows) return;
   std::vector<size_t> indexes;
   std::vector<const iceberg::DataFile*> wanted;
   for (size_t index = 0; index < files.file_count(); ++index) {
@@ -65,13 +56,13 @@ std::vector<std::string> update_key_index(const observe::RunContext& run, const 
     const auto has_column = [&](const std::string& column) {
       return table->metadata->schema().find(column) != nullptr;
     };
-    if (!table || !keeps_key_index(config) || !std::ranges::all_of(config.key, has_column)) return notes;
+    if (!table || !run.project.keeps_key_index || !std::ranges::all_of(config.key, has_column)) return notes;
     const iceberg::TableMetadata& metadata = *table->metadata;
     const FileSet files(run.lake.storage, metadata,
                         iceberg::plan_scan(run.lake.storage, metadata, {.snapshot = metadata.head()}));
     const KeyIndex index(run, config, files, [](const iceberg::DataFile&) { return true; }, notes);
-  } catch (const Error& error) {
-    notes.push_back(std::format("the key index is left to the next merge: {}", error.what()));
+  } catch (const std::exception&) {
+    notes.push_back(std::format("the key index is left to the next merge: {}", current_error().what()));
   }
   return notes;
 }

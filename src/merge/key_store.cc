@@ -22,25 +22,47 @@ namespace {
 /// An entry has 32 bits for its row.
 constexpr int64_t kMostSegmentRows = int64_t{1} << 31;
 
+constexpr std::string_view kUnfinished = ".part";
+
 std::filesystem::path key_folder_of(const project::Project& project, const std::string& table) {
   return project.root / io::kStateFolder / "keys" / table;
 }
 
 IndexedFile as_indexed(const iceberg::DataFile& file) { return {file.path, file.size_bytes, file.record_count}; }
 
-/// An erasure changes it as it begins and as it ends, so that no machine goes on with a hash of an erased key.
-std::string signature_of(const observe::RunContext& run, const project::TableConfig& config,
-                         const iceberg::TableMetadata& metadata) {
+/// Starts the names of a table's segments. An erasure changes it as it begins and as it ends.
+std::string erasure_mark(const observe::RunContext& run, const project::TableConfig& config) {
+  const govern::ErasureLog log(run.project, run.lake);
+  const std::vector<govern::Erasure> erasures = log.read(config);
+  const std::set<std::string> unfinished = log.unfinished();
+  const auto is_unfinished = [&](const govern::Erasure& erasure) { return unfinished.contains(erasure.id); };
+  return std::format("{}-{}-", erasures.size(), std::ranges::count_if(erasures, is_unfinished));
+}
+
+std::string signature_of(const project::TableConfig& config, const iceberg::TableMetadata& metadata) {
   std::string signature = metadata.uuid;
   for (const std::string& name : config.key) {
     const iceberg::Field& column = *metadata.schema().find(name);
     signature += std::format(" {}:{}", std::to_underlying(column.id), iceberg::to_string(column.type));
   }
-  const govern::ErasureLog log(run.project, run.lake);
-  const std::vector<govern::Erasure> erasures = log.read(config);
-  const std::set<std::string> unfinished = log.unfinished();
-  const auto is_unfinished = [&](const govern::Erasure& erasure) { return unfinished.contains(erasure.id); };
-  return std::format("{} {}-{}", signature, erasures.size(), std::ranges::count_if(erasures, is_unfinished));
+  return signature;
+}
+
+/// None if it cannot be listed.
+std::vector<std::filesystem::path> files_in(const std::filesystem::path& folder) {
+  std::vector<std::filesystem::path> files;
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
+    files.push_back(entry->path());
+  }
+  return files;
+}
+
+/// One that is not whole may be another run's, which is still writing it.
+bool is_being_written(const std::filesystem::path& file) {
+  std::error_code gone;
+  const auto written = std::filesystem::last_write_time(file, gone);
+  return file.extension() == kUnfinished && (gone || written > std::chrono::file_clock::now() - std::chrono::hours(1));
 }
 
 void scatter_entries(const FileSet& files, const FileSlice& slice, const iceberg::Schema& key, uint64_t seed,
@@ -77,21 +99,21 @@ KeyStore::KeyStore(const observe::RunContext& run, const project::TableConfig& c
       config_(config),
       metadata_(metadata),
       folder_(key_folder_of(run.project, config.name)),
-      prefix_(std::format("{:016x}-", XXH3_64bits(metadata.location.data(), metadata.location.size()))),
-      signature_(signature_of(run, config, metadata)) {
+      prefix_(std::format("{}{:016x}-", erasure_mark(run, config),
+                          XXH3_64bits(metadata.location.data(), metadata.location.size()))),
+      signature_(signature_of(config, metadata)) {
   open_segments();
   place_files();
 }
 
 void KeyStore::open_segments() {
-  std::error_code error;
-  for (std::filesystem::directory_iterator entry(folder_, error), end; !error && entry != end; entry.increment(error)) {
-    if (!entry->path().filename().string().starts_with(prefix_)) continue;
-    auto segment = KeySegment::open(entry->path());
+  for (const std::filesystem::path& file : files_in(folder_)) {
+    if (!file.filename().string().starts_with(prefix_) || is_being_written(file)) continue;
+    auto segment = KeySegment::open(file);
     if (segment && segment->description().signature == signature_) {
       segments_.push_back(std::move(segment));
     } else if (std::error_code ignored; !run_.is_rehearsal) {
-      std::filesystem::remove(entry->path(), ignored);
+      std::filesystem::remove(file, ignored);
     }
   }
 }
@@ -128,8 +150,8 @@ std::optional<std::string> KeyStore::cover(const std::vector<const iceberg::Data
   std::optional<std::string> note;
   try {
     replace_segments(std::move(wanted), rows);
-  } catch (const Error& error) {
-    note = std::format("the key index was not written, so merges scan more keys: {}", error.what());
+  } catch (const std::exception&) {
+    note = std::format("the key index was not written, so merges scan more keys: {}", current_error().what());
   }
   place_files();
   return note;
@@ -142,13 +164,14 @@ void KeyStore::replace_segments(std::set<IndexedFile> wanted, int64_t rows) {
   for (const iceberg::ScanFile& file : table.files) {
     if (const auto place = find(file.data.file)) live[place->segment].push_back(as_indexed(file.data.file));
   }
+  std::vector<size_t> replaced;
   for (size_t index = segments_.size(); index-- > 0;) {
     const int64_t live_rows = SegmentDescription{.files = live[index]}.rows();
     const bool is_small = live_rows <= 2 * rows && live_rows + rows <= kMostSegmentRows;
     if (!is_small && 2 * live_rows >= segments_[index]->description().rows()) continue;
     wanted.insert_range(live[index]);
     rows += live_rows;
-    remove_segment(index);
+    replaced.push_back(index);
   }
 
   iceberg::ScanPlan part;
@@ -161,6 +184,7 @@ void KeyStore::replace_segments(std::set<IndexedFile> wanted, int64_t rows) {
     write_segment(std::exchange(part, {}));
     part_rows = 0;
   }
+  for (const size_t index : replaced) remove_segment(index);
 }
 
 void KeyStore::write_segment(iceberg::ScanPlan plan) {
@@ -170,7 +194,8 @@ void KeyStore::write_segment(iceberg::ScanPlan plan) {
   for (size_t file = 0; file < files.file_count(); ++file) description.files.push_back(as_indexed(files.file(file)));
   const std::filesystem::path path = folder_ / (prefix_ + run_.lake.ids.uuid());
   io::make_state_folder(run_.project.root, folder_);
-  SegmentWriter writer(path, std::move(description));
+  const std::filesystem::path unfinished = path.string().append(kUnfinished);
+  SegmentWriter writer(unfinished, std::move(description));
 
   Exchange entries(Exchange::bucket_count_for(files.rows()), run_.project.memory_limit_bytes / 16);
   const iceberg::Schema key = files.columns_named(config_.key);
@@ -187,7 +212,19 @@ void KeyStore::write_segment(iceberg::ScanPlan plan) {
     for (const std::vector<SegmentEntry>& bucket : sorted) writer.add(bucket);
   }
   writer.close();
+  std::filesystem::rename(unfinished, path);
   if (auto segment = KeySegment::open(path)) segments_.push_back(std::move(segment));
+}
+
+void prune_key_index(const observe::RunContext& run, const project::TableConfig& config, bool is_in_use) {
+  const std::vector<std::filesystem::path> files = files_in(key_folder_of(run.project, config.name));
+  if (files.empty() || run.is_rehearsal) return;
+  const std::string mark = erasure_mark(run, config);
+  for (const std::filesystem::path& file : files) {
+    if (std::error_code ignored; !is_in_use || !file.filename().string().starts_with(mark)) {
+      std::filesystem::remove(file, ignored);
+    }
+  }
 }
 
 void remove_key_index(const project::Project& project, const std::string& table) {

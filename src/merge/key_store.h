@@ -52,6 +52,9 @@ class KeyStore {
   std::map<IndexedFile, Place> places_;
 };
 
+/// Removes the segments from before an erasure, which another machine may have made, or all unless `is_in_use`.
+void prune_key_index(const observe::RunContext& run, const project::TableConfig& config, bool is_in_use);
+
 /// Removes what this machine has of the key index of a source table.
 void remove_key_index(const project::Project& project, const std::string& table);
 

@@ -38,6 +38,7 @@ class MergeAttempt {
         report_{.table = loaded_.silver_name.full()} {}
 
   observe::StepReport run(const table::Gate& gate) {
+    prune_key_index(run_, config_, next_merge_uses_index());
     if (!loaded_.bronze) return report_;
     dropped_ = decode::DroppedEvents::of(bronze());
     check_key();
@@ -88,7 +89,8 @@ class MergeAttempt {
 
   /// A replay does not, and a full extract reads every stored row.
   bool next_merge_uses_index() const {
-    return config_.mode == project::TableMode::kUpsert && !config_.history && config_.settings.format_version < 3;
+    return run_.project.keeps_key_index && config_.mode == project::TableMode::kUpsert && !config_.history &&
+           config_.settings.format_version < 3;
   }
 
   void check_key() const {
@@ -146,11 +148,7 @@ class MergeAttempt {
     const KeyMerge merge(run_, config_, changes, drafts_->silver(), drafts_->tombstones(), watermark_, uses_index);
     if (merge.met_damaged_index()) {
       report_.notes.emplace_back("the key index was damaged, so the keys were scanned");
-      try {
-        if (!run_.is_rehearsal) remove_key_index(run_.project, config_.name);
-      } catch (const Error& error) {
-        report_.notes.emplace_back(error.what());
-      }
+      prune_key_index(run_, config_, /*is_in_use=*/false);
       return merge_last_changes(changes, /*uses_index=*/false);
     }
     report_.notes.append_range(merge.notes());

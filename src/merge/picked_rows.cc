@@ -33,7 +33,7 @@ void PickedRows::read(size_t file, table::FileReader& reader, size_t row_group, 
     Group group{.rows = {std::from_range, rows}};
     bool fits = true;
     reader.read_rows(row_group, schema_, rows, [&](const table::Batch& batch, std::span<const uint32_t> its_rows) {
-      fits = fits && take_room(table::bytes_of_rows(*batch) + std::ssize(its_rows) * int64_t{sizeof(uint32_t)});
+      fits = fits && take_room(table::bytes_held_by(*batch) + std::ssize(its_rows) * int64_t{sizeof(uint32_t)});
       if (fits) group.batches.push_back(batch);
       visit(table::conform(batch, projection), its_rows);
     });

@@ -129,6 +129,7 @@ struct Sections {
                    {"memory_limit"},
                    {"retention", &retention},
                    {"upkeep"},
+                   {"key_index"},
                    {"token_key", &token_key}}};
   Section environments{.name = "environments", .each_value = &project};
   Section project_file{"project file", {{"environments", &environments}}, &project};

@@ -105,6 +105,7 @@ class ProjectLoader {
     if (const YamlNode* defaults = reader_.map(settings.find("defaults"))) defaults_ = *defaults;
     project_.runs_upkeep =
         reader_.choice<bool>(settings.find("upkeep"), {{"auto", true}, {"manual", false}}).value_or(true);
+    project_.keeps_key_index = reader_.boolean(settings.find("key_index")).value_or(true);
     if (const YamlNode* retention = reader_.map(settings.find("retention"))) {
       project_.retention = read_retention(reader_, retention);
       defaults_ = merge_nodes({.kind = YamlNode::Kind::kMap, .children = {*retention}}, defaults_);

@@ -43,6 +43,7 @@ struct Project {
   int64_t memory_limit_bytes = 2 * kGiB;
   Retention retention;
   bool runs_upkeep = true;  // whether a run compacts and expires the tables that it writes
+  bool keeps_key_index = true;
   TokenKeySource token_key;
   /// Why `token_key` cannot be had, such as an unset variable. It is for whoever needs the key to throw.
   std::optional<std::string> token_key_problem;

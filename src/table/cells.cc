@@ -67,6 +67,17 @@ std::vector<int> path_to_key(const iceberg::Schema& schema, iceberg::FieldId fie
 
 int64_t bytes_of_rows(const arrow::RecordBatch& batch) { return unwrap(arrow::util::ReferencedBufferSize(batch)); }
 
+int64_t bytes_held_by(const arrow::RecordBatch& batch) {
+  int64_t bytes = 0;
+  for (arrow::ArrayDataVector left = batch.column_data(); !left.empty();) {
+    const auto array = std::move(left.back());
+    left.pop_back();
+    left.append_range(array->child_data);
+    for (const auto& buffer : array->buffers) bytes += buffer ? buffer->capacity() : 0;
+  }
+  return bytes;
+}
+
 int64_t rows_in(const arrow::RecordBatch& batch, int64_t bytes) {
   return std::max<int64_t>(bytes / (bytes_of_rows(batch) / batch.num_rows() + 1), 1);
 }

@@ -62,6 +62,9 @@ std::vector<int> path_to_key(const iceberg::Schema& schema, iceberg::FieldId fie
 /// The memory that the rows of `batch` take, without the rest of any buffer that it is a slice of.
 int64_t bytes_of_rows(const arrow::RecordBatch& batch);
 
+/// The memory that keeping `batch` keeps, with all the room of its buffers.
+int64_t bytes_held_by(const arrow::RecordBatch& batch);
+
 /// About how many of its rows take so many bytes, and one at least.
 int64_t rows_in(const arrow::RecordBatch& batch, int64_t bytes);
 

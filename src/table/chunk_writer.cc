@@ -3,9 +3,12 @@
 #include <arrow/record_batch.h>
 #include <parquet/file_writer.h>
 
+#include <algorithm>
 #include <optional>
 #include <utility>
 
+#include "base/units.h"
+#include "table/cells.h"
 #include "table/column_encoder.h"
 
 namespace tarn::table {
@@ -71,7 +74,13 @@ int64_t ChunkWriter::encode(const Chunk& chunk, const Batches& batches) {
     encoder->add(rows);
     encoder->write_ready_pages(*pages);
   };
-  batches([&](const Batch& batch) { shred(*conform(batch, wanted), wanted, write); });
+  batches([&](const Batch& batch) {
+    if (batch->num_rows() == 0) return;
+    // A page ends only between slices.
+    const Batch rows = conform(batch, wanted);
+    const int64_t step = std::min<int64_t>(rows_in(*rows, kMiB), 20'000);
+    for (int64_t start = 0; start < rows->num_rows(); start += step) shred(*rows->Slice(start, step), wanted, write);
+  });
   if (!encoder) encoder.emplace(column(chunk.leaf), leaf, layout_.settings, false);
   chunk.nan_count += encoder->nan_count();
   return encoder->finish(*pages, chunk.description);

@@ -68,7 +68,7 @@ bool values_repeat(const Column& values) {
     repeats += seen[place] ? 1 : 0;
     seen[place] = true;
   }
-  return repeats > 0 && repeats >= count / 2;
+  return count == 0 || (repeats > 0 && repeats >= count / 2);
 }
 
 ColumnEncoder::ColumnEncoder(const parquet::ColumnDescriptor& column, const ParquetLeaf& leaf,

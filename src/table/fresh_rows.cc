@@ -15,7 +15,7 @@ void FreshRows::start_over(int64_t memory_bytes) {
 }
 
 void FreshRows::add(const std::string& location, const iceberg::Schema& schema, const Batch& rows) {
-  const int64_t bytes = bytes_of_rows(*rows) + rows->num_columns() * kKiB;
+  const int64_t bytes = bytes_held_by(*rows) + rows->num_columns() * kKiB;
   const std::scoped_lock lock(mutex_);
   if (bytes > free_bytes_) return start_over();
   free_bytes_ -= bytes;

@@ -98,6 +98,24 @@ TEST_F(ParquetShape, OnlyColumnsThatRepeatHaveADictionary) {
   EXPECT_EQ(footer->RowGroup(0)->ColumnChunk(0)->compression(), arrow::Compression::ZSTD);
 }
 
+TEST_F(ParquetShape, AFullDictionaryGivesWayToPlainPages) {
+  define("v: long");
+  const auto cell = [](int64_t row, int) { return row < 3000 ? row % 2 : 50'000 - row; };
+  const DataFiles files = write_in_batches(longs(100'000, cell), 1000);
+  const std::vector<int64_t> values = read_longs(files, 0);
+  ASSERT_EQ(values.size(), 100'000);
+  for (int64_t row = 0; row < std::ssize(values); ++row) ASSERT_EQ(values[row], cell(row, 0));
+  EXPECT_EQ(bounds_of(files.at(0), 1), "-49999..47000");
+  // Readers trust the dictionary to have every value unless these say otherwise.
+  std::set<parquet::Encoding::type> of_data_pages;
+  const auto footer = footer_of(files[0]);
+  const auto chunk = footer->RowGroup(0)->ColumnChunk(0);
+  for (const auto& pages : chunk->encoding_stats()) {
+    if (pages.page_type == parquet::PageType::DATA_PAGE) of_data_pages.insert(pages.encoding);
+  }
+  EXPECT_THAT(of_data_pages, ElementsAre(parquet::Encoding::PLAIN, parquet::Encoding::RLE_DICTIONARY));
+}
+
 TEST_F(ParquetShape, PropertiesChooseTheCodecAndFolder) {
   define("v: int");
   using enum arrow::Compression::type;

@@ -143,6 +143,52 @@ TEST_P(RoundTrip, EveryTypeComesBackInOrderWithTrueStatistics) {
   }
 }
 
+TEST_P(RoundTrip, RowsThatRepeatOrStopRepeatingComeBackAcrossPages) {
+  define(std::format("{}, li: list<int>", kPrimitiveColumns));
+  require_some(metadata.schemas[0].fields);
+  const Batch different = random_rows(300);
+  std::vector<uint32_t> order;
+  while (order.size() < 45'000) {
+    const auto row = static_cast<uint32_t>(pick(0, order.size() < 21'000 ? 2 : 299));
+    order.insert(order.end(), pick(0, 1) == 0 ? 1 : pick(1, 40), row);
+  }
+  const Batch rows = take_rows(different, order);
+  const DataFiles files = write_in_batches(rows, pick(500, 5000));
+
+  int64_t next_row = 0;
+  const auto options = arrow::EqualOptions().nans_equal(true).signed_zeros_equal(false);
+  read_rows(storage, metadata, plan_of(files), metadata.schema(), [&](const Batch& batch) {
+    EXPECT_TRUE(batch->Equals(*rows->Slice(next_row, batch->num_rows()), false, options));
+    next_row += batch->num_rows();
+  });
+  EXPECT_EQ(next_row, rows->num_rows());
+}
+
+TEST_P(RoundTrip, PickedRowsAreThoseOfAWholeRead) {
+  define(GetParam() % 2 == 0 ? std::string(kPrimitiveColumns) : std::format("{}, li: list<int>", kPrimitiveColumns));
+  require_some(metadata.schemas[0].fields);
+  const Batch different = random_rows(100);
+  std::vector<uint32_t> order(30'000);
+  for (uint32_t& row : order) row = pick(0, 99);
+  const Batch rows = take_rows(different, order);
+  const iceberg::DataFile file = write_in_batches(rows, 3000).at(0);
+  if (GetParam() > 2) evolve()[1].type = iceberg::parse_type("long");
+
+  for (const int64_t longest_gap : {3000, 200, 20}) {
+    std::vector<uint32_t> wanted;
+    for (int64_t row = pick(0, 1); row < rows->num_rows(); row += pick(1, longest_gap)) wanted.push_back(row);
+    if (longest_gap == 20) wanted.resize(200);
+    TextRows picked;
+    std::vector<uint32_t> places;
+    FileReader(storage, metadata, file).read_rows(0, metadata.schema(), wanted, [&](const Batch& batch, auto numbers) {
+      picked.append_range(text_rows(batch, metadata.schema()));
+      places.append_range(numbers);
+    });
+    EXPECT_EQ(places, wanted);
+    EXPECT_EQ(picked, text_rows(conform(take_rows(rows, wanted), metadata.schema()), metadata.schema()));
+  }
+}
+
 TEST_P(RoundTrip, EveryTransformPutsEachRowInItsPartition) {
   for (const iceberg::Field& column : schema_from(std::string(kPrimitiveColumns)).fields) {
     for (const char* name : {"identity", "bucket[3]", "truncate[2]", "year", "month", "day", "hour", "void"}) {

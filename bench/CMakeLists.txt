@@ -1,0 +1,3 @@
+add_executable(tarn_floor EXCLUDE_FROM_ALL floor.cc)
+target_link_libraries(tarn_floor PRIVATE tarn_decode tarn_source)
+set_target_properties(tarn_floor PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
