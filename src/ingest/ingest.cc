@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <format>
+#include <optional>
 #include <ranges>
 #include <set>
 
@@ -31,19 +32,23 @@ Error describe_unreadable(const std::vector<UnreadableFile>& files) {
 class IngestAttempt {
  public:
   IngestAttempt(const observe::RunContext& run, const project::TableConfig& config)
-      : run_(run),
-        config_(config),
-        intake_(run, config),
-        files_(run, config, intake_.progress()),
-        plan_(plan_reads(run, config, files_.ledger,
-                         table::progress_count(intake_.progress(), decode::kReadsProgress))) {}
+      : run_(run), config_(config), intake_(run, config) {
+    // Both grow with the files that the source has ever had.
+    std::vector<source::LandedFile> landed;
+    run.executor.run(2, [&](size_t task) {
+      if (task == 0) files_.emplace(run, config, intake_.progress());
+      if (task == 1) landed = source::list_landed_files(run.lake.storage, run.project.root, config.source.path);
+    });
+    plan_ = plan_reads(run, config, std::move(landed), files_->ledger,
+                       table::progress_count(intake_.progress(), decode::kReadsProgress));
+  }
 
   observe::StepReport run() {
     const std::vector<IngestResult>& results = decode_readable_files();
     check_table_file(results);
     record_reads(results);
     intake_.close_extracts(extracts());
-    observe::StepReport report = intake_.commit({std::move(files_.draft)});
+    observe::StepReport report = intake_.commit({std::move(files_->draft)});
     report.files_read = std::ssize(plan_.reads);
     report.notes.append_range(plan_.notes);
     if (!plan_.unreadable.empty()) {
@@ -121,9 +126,9 @@ class IngestAttempt {
     }
     std::vector<source::LedgerEntry> entries = entries_of_reads(results);
     // Only bronze's progress can tell void entries from another run's, and a commit of touches alone does not check it.
-    if (!plan_.reads.empty() || !files_.ledger.has_void_entries()) entries.append_range(plan_.touched);
+    if (!plan_.reads.empty() || !files_->ledger.has_void_entries()) entries.append_range(plan_.touched);
     for (source::LedgerEntry& entry : entries) entry.batch = batch;
-    if (!entries.empty()) files_.ledger.append(run_.lake, files_.draft, entries);
+    if (!entries.empty()) files_->ledger.append(run_.lake, files_->draft, entries);
   }
 
   std::vector<RowOrigin> extracts() const {
@@ -136,7 +141,7 @@ class IngestAttempt {
   const observe::RunContext& run_;
   const project::TableConfig& config_;
   Intake intake_;
-  LedgerTable files_;
+  std::optional<LedgerTable> files_;
   ReadPlan plan_;
   std::vector<std::vector<FileRead>> tasks_;
 };

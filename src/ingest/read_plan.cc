@@ -40,8 +40,7 @@ void ReadPlan::leave_out(UnreadableFile file) {
 }
 
 ReadPlan plan_reads(const observe::RunContext& run, const project::TableConfig& config,
-                    const source::FileLedger& ledger, int64_t reads_so_far) {
-  auto files = source::list_landed_files(run.lake.storage, run.project.root, config.source.path);
+                    std::vector<source::LandedFile> files, const source::FileLedger& ledger, int64_t reads_so_far) {
   if (const auto& marker = config.source.marker) {
     std::erase_if(files, [&](const source::LandedFile& file) { return source::is_marker(file.name, *marker); });
   }

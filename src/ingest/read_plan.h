@@ -43,9 +43,10 @@ struct ReadPlan {
   void leave_out(UnreadableFile file);
 };
 
-/// Finds what the source has that the ledger does not. `reads_so_far` is the last number that a read was given.
+/// Finds what the source's `files` have that the ledger does not. `reads_so_far` is the last number that a read was
+/// given.
 ReadPlan plan_reads(const observe::RunContext& run, const project::TableConfig& config,
-                    const source::FileLedger& ledger, int64_t reads_so_far);
+                    std::vector<source::LandedFile> files, const source::FileLedger& ledger, int64_t reads_so_far);
 
 /// Shares the reads among tasks of about one size, in order. Files of JSON lines may be cut into pieces.
 std::vector<std::vector<FileRead>> share_reads(io::Storage& storage, const std::vector<FileRead>& reads,

@@ -64,7 +64,8 @@ class CompactionPlanner {
     if (!candidate.is_readable) return candidate;
     candidate.file.dead = dead_rows.of(candidate.file.scan);
     const int64_t target = shape_.target_bytes();
-    candidate.is_small = file.size_bytes < (is_thorough_ ? target / 4 * 3 : target / 2);
+    // A large group becomes two files, which a routine compaction must not take up again.
+    candidate.is_small = file.size_bytes < (is_thorough_ ? target / 4 * 3 : std::min(target, kSharedGroupBytes) / 2);
     candidate.is_due = candidate.file.live_share() <= (is_thorough_ ? 0.9 : 0.7);
     if (!is_thorough_) return candidate;
 

@@ -70,6 +70,8 @@ FileLedger::FileLedger(const table::Lake& lake, const table::TableDraft& ledger,
                 std::format("{} no longer lists all the files that bronze has ingested", ledger.name().full()),
                 "restore that table, or roll bronze back to match it; otherwise those files would be read twice");
   }
+  entries_.reserve(stored.size());
+  current_.reserve(stored.size());
   for (LedgerEntry& entry : stored) add(std::move(entry));
 }
 

@@ -179,6 +179,19 @@ TEST(Compaction, RoutinelyWaitsForManyFilesAndLeavesAHeavyOne) {
   EXPECT_EQ(scene.compact_table({.effort = Effort::kRoutine}).removed_data_files, 8);
 }
 
+TEST(Compaction, RoutinelyLeavesTheTwoHalvesOfAnEarlierOne) {
+  Scene scene;
+  for (const int64_t id : {100, 101}) {
+    table::TableDraft next = scene.draft();
+    auto files = scene.write(next.metadata(), {id});
+    files.at(0).size_bytes = 115 * kMiB;
+    next.add_files(std::move(files));
+    scene.land(std::move(next));
+  }
+  scene.append_files(8, 10);
+  EXPECT_EQ(scene.compact_table({.effort = Effort::kRoutine}).removed_data_files, 8);
+}
+
 TEST(Compaction, KeepsBronzesOrderAndStaysOnEachSideOfTheWatermark) {
   Scene scene({.partition_by = {{"id", iceberg::parse_transform("truncate[100]")}}});
   for (const int64_t id : {3, 1, 101, 102, 2, 0, 9, 8, 7}) scene.append({id});
