@@ -54,7 +54,7 @@ class Contest:
     def _take_turn(self, step: Step, name: str, contender: Contender) -> None:
         settle(step.files)
         measured = contender.apply(step)
-        progress(f"  {step.name}, {name}: {measured.seconds:.2f} s")
+        progress(f"  {step.name}, {name}: {measured.seconds:.2f} s, {measured.peak_bytes / 1e6:,.0f} MB")
         self._runs[step.name][name].append(measured)
-        self._contents[step.name][name] = contender.contents()
+        self._contents[step.name][f"{name}, round {len(self._runs[step.name][name])}"] = contender.contents()
         require_same(f"after {step.name}", self._contents[step.name])

@@ -1,4 +1,4 @@
-// The least that a load could cost: tarn's decoder and one Parquet write a table, with no merge, ledger or commit.
+// What a load is compared with: tarn's decoder and one Parquet write a table, with no merge, ledger or commit.
 // Usage: tarn_floor PROJECT_FOLDER OUTPUT_FOLDER, for a project of one table of JSON lines whose types are declared.
 
 #include <cstdio>

@@ -14,8 +14,10 @@ def _plain(value: object) -> float | str:
 if __name__ == "__main__":
     db = duckdb.connect(config={"autoinstall_known_extensions": False})
     db.execute("SET parquet_metadata_cache = true; SET enable_progress_bar = false")
+    results = []
     for statement in db.extract_statements(sys.stdin.read()):
         result = db.execute(statement)
-        names = [name for name, *_ in result.description]
-        for row in result.fetchall():
+        results.append(([name for name, *_ in result.description], result.fetchall()))
+    for names, rows in results:  # only now, as statements may read the clock
+        for row in rows:
             print(json.dumps(dict(zip(names, row, strict=True)), default=_plain))

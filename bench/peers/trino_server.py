@@ -40,6 +40,7 @@ def local_trino(options: Options) -> Iterator[TrinoServer]:
             environment / "lib/jvm/bin/java",
             *("-Xmx8g", "-XX:+UseG1GC", "-XX:G1HeapRegionSize=32M", "-XX:ReservedCodeCacheSize=512M"),
             *("-XX:+UnlockDiagnosticVMOptions", "-XX:GCLockerRetryAllocationCount=32"),  # or memory runs out early
+            "-XX:+ExitOnOutOfMemoryError",
             *("-Djdk.attach.allowAttachSelf=true", "-Duser.timezone=UTC", f"-Djava.io.tmpdir={folder}"),
             *("-Dconfig=etc/config.properties", "-cp", home / "lib/*", "io.trino.server.TrinoServer"),
         ]

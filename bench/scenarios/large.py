@@ -8,7 +8,7 @@ from bench.measure import Measurement, settle
 from bench.options import Options
 from bench.report import Report, progress
 from bench.shape import ORDERS, UUID_KEYS, Shape
-from bench.workload import LOAD_EVENTS, Workload
+from bench.workload import BATCH_EVENTS, LOAD_EVENTS, Workload
 
 TRICKLES_PER_ROUND = 5
 LIMIT_MEBIBYTES = 512
@@ -28,12 +28,15 @@ class Table:
         measured = []
         for number in range(runs):
             step = self._workload.step("load", (self.rows + number) // runs)
-            measured.append(self._tarn.apply(step))
-            progress(f"  load, {self._workload.events:,} rows: {measured[-1].seconds:.2f} s")
+            measured.append(run := self._tarn.apply(step))
+            progress(f"  load, {self._workload.events:,} rows: {run.seconds:.2f} s, {run.peak_bytes / 1e6:,.0f} MB")
             self._tarn.empty_landing()
             for file in self._input.glob("*"):
                 file.unlink()
         return measured
+
+    def batch(self, events: int) -> Measurement:
+        return self._tarn.apply(self._workload.step("batch", events))
 
     def trickle(self) -> None:
         step = self._workload.trickle()
@@ -49,8 +52,8 @@ def run(options: Options) -> Report:
     rows = options.scaled(LOAD_EVENTS)
     with options.scratch() as folder:
         limited = Table(options, folder, ORDERS, rows, memory_limit=f"{LIMIT_MEBIBYTES}MB")
-        label = f"load of {rows:,}, memory_limit {LIMIT_MEBIBYTES}MB"
-        peak_mb = report.measured(label, limited.load()).peak_mb
+        label = f"load of {rows:,} and a batch, memory_limit {LIMIT_MEBIBYTES}MB"
+        peak_mb = report.measured(label, [*limited.load(), limited.batch(options.scaled(BATCH_EVENTS))], sum).peak_mb
         report.figure(f"{label}: peak MB", round(peak_mb), at_most=round(LIMIT_MEBIBYTES * 2**20 / 1e6))
         limited.verify()
 
@@ -72,7 +75,7 @@ def _compare_loads(report: Report, small: Table, large: Table) -> None:
         label = f"load of {table.rows:,}"
         peaks.append(report.measured(label, table.load()).peak_mb)
         report.figure(f"{label}: peak MB", round(peaks[-1]), at_most=1000)
-    report.figure("load, peak memory: large / small", peaks[0] / peaks[1])
+    report.figure("load, peak memory: large / small", peaks[0] / peaks[1], at_most=1.25)
 
 
 def _compare_trickles(options: Options, report: Report, keys: str, small: Table, large: Table) -> None:

@@ -13,7 +13,7 @@ from bench.peers.spark_job import SparkJob, tuned_spark
 from bench.peers.trino_job import TrinoJob
 from bench.peers.trino_server import local_trino
 from bench.peers.warm_up import warm_up
-from bench.report import Report
+from bench.report import Report, progress
 from bench.workload import LOAD_EVENTS, Step, three_steps
 
 # How many times as fast as a peer tarn is to be.
@@ -70,5 +70,6 @@ def _floor(options: Options, load: Step) -> Measurement:
             table: sum(pq.read_metadata(file).num_rows for file in output.glob(f"{table}/*.parquet"))
             for table in ("bronze", "silver")
         }
+    progress(f"  load, floor: {measured.seconds:.2f} s")
     require_same("in the floor's files", {"events": options.scaled(LOAD_EVENTS), **rows})
     return measured

@@ -8,6 +8,7 @@ from bench.contest import Contest
 from bench.measure import Measurement
 from bench.options import Options
 from bench.report import Report
+from bench.shape import ORDERS
 from bench.workload import LOAD_EVENTS, Step, Workload
 
 # The first has a million different values, and the second repeats none.
@@ -15,7 +16,7 @@ COLUMNS = ("email", "note")
 
 
 class Load:
-    """Its contents are the counts of each column's values, where a token counts only if the vault has it."""
+    """Its contents are the counts of those columns' values and a sum of the others. A token must be in the vault."""
 
     def __init__(self, binary: Path, tokenized: str, folder: Path) -> None:
         self._tarn = Tarn(binary, folder, tokenized=tokenized)
@@ -26,6 +27,7 @@ class Load:
 
     def contents(self) -> object:
         counts = ", ".join(f"count({name}), count(DISTINCT {name})" for name in COLUMNS)
+        counts += f", sum(hash({', '.join(name for name in ORDERS.columns if name not in COLUMNS)}))"
         in_vault = f"{self._tokenized} IN (SELECT 'tk1_' || lower(hex(token)) FROM state.vault)"
         return self._tarn.rows(f"SELECT {counts} FROM silver.orders WHERE {in_vault if self._tokenized else 'true'}")
 

@@ -24,8 +24,17 @@ constexpr int64_t kMostSegmentRows = int64_t{1} << 31;
 
 constexpr std::string_view kUnfinished = ".part";
 
-std::filesystem::path key_folder_of(const project::Project& project, const std::string& table) {
+std::string short_name_of(std::string_view location) {
+  return std::format("{:016x}", XXH3_64bits(location.data(), location.size()));
+}
+
+std::filesystem::path key_folders_of(const project::Project& project, const std::string& table) {
   return project.root / io::kStateFolder / "keys" / table;
+}
+
+/// Each environment's lake has its own.
+std::filesystem::path key_folder_of(const project::Project& project, const std::string& table) {
+  return key_folders_of(project, table) / short_name_of(project.table_location(project::kSilver, table));
 }
 
 IndexedFile as_indexed(const iceberg::DataFile& file) { return {file.path, file.size_bytes, file.record_count}; }
@@ -99,8 +108,7 @@ KeyStore::KeyStore(const observe::RunContext& run, const project::TableConfig& c
       config_(config),
       metadata_(metadata),
       folder_(key_folder_of(run.project, config.name)),
-      prefix_(std::format("{}{:016x}-", erasure_mark(run, config),
-                          XXH3_64bits(metadata.location.data(), metadata.location.size()))),
+      prefix_(erasure_mark(run, config) + short_name_of(metadata.location) + '-'),
       signature_(signature_of(config, metadata)) {
   open_segments();
   place_files();
@@ -228,7 +236,7 @@ void prune_key_index(const observe::RunContext& run, const project::TableConfig&
 }
 
 void remove_key_index(const project::Project& project, const std::string& table) {
-  const std::filesystem::path folder = key_folder_of(project, table);
+  const std::filesystem::path folder = key_folders_of(project, table);
   std::error_code error;
   std::filesystem::remove_all(folder, error);
   if (error && error != std::errc::no_such_file_or_directory && error != std::errc::not_a_directory) {

@@ -56,7 +56,7 @@ class Orders:
 
     @property
     def segments(self):
-        return sorted((self.project.root / ".tarn/keys/orders").glob("*"))
+        return sorted((self.project.root / ".tarn/keys/orders").glob("*/*"))
 
 
 @pytest.mark.parametrize("key_type", ["long", "string"])
@@ -151,6 +151,17 @@ def test_an_erasure_removes_the_index_here_and_at_another_machines_next_run(proj
     assert orders.segments == []
     del orders.rows[7]
     orders.trickle()
+
+
+def test_environments_leave_each_others_index_alone(project):
+    orders = Orders(project)
+    segments = orders.segments
+    other = {"warehouse": "other", "catalog": {"type": "sqlite", "path": "other/catalog.db"}, "key_index": False}
+    project.configure(environments={"other": other})
+
+    project.tarn("--env", "other", "run")
+
+    assert orders.segments == segments != []
 
 
 def test_a_project_may_do_without_and_a_plan_writes_none(project):
