@@ -13,7 +13,7 @@ from bench.workload import Workload
 STEPS = ("load", "batch", "trickle")
 FIGURES = {
     "large": [
-        "load of 5,000, memory_limit 512MB: peak MB",
+        "load of 5,000 and a batch, memory_limit 512MB: peak MB",
         "load of 50,000: peak MB",
         "load of 5,000: peak MB",
         "load, peak memory: large / small",
