@@ -27,6 +27,9 @@ dependencies:
   - libiconv=1.18
   - openssl=3.6
   - libcurl=8.23
+  - aws-sdk-cpp=1.11.833
+  - libpq=18
+  - cpp-httplib=0.43
   - zlib=1.3
   - zstd=1.5
   - snappy=1.2

@@ -21,6 +21,8 @@ SCENARIOS = {
     "checks": "the three steps with and without ten checks",
     "tokenize": "the load with and without a tokenized column",
     "compact": "compaction beside Spark",
+    "postgres": "a snapshot and a catch-up beside Postgres's own clients, and a run's requests to S3",
+    "serve": "from a commit in Postgres to silver, for 20 minutes",
 }
 
 

@@ -137,7 +137,9 @@ need_jars() {
   ensure .dev/jars tests/jars.txt install_jars
 }
 
-# The benchmark calls these two itself, when a scenario comes to need them.
+# Tests and benchmarks call these themselves, when they come to need them.
+need_services() { ensure .dev/services tests/services/environment.yml install_environment; }
+
 need_trino() { ensure .dev/trino bench/environment.yml install_environment; }
 
 need_tpchgen() { ensure .dev/tpchgen bench/tpchgen.txt install_from_pypi; }

@@ -14,6 +14,8 @@ dependencies:
   - pytest-xdist=3.8.0
   - pyyaml=6.0.3
   - jsonschema=4.26.0
+  - psycopg=3.2.3
+  - boto3=1.43.107
   - vault=2.0.1
   # peers
   - fastavro=1.12.1

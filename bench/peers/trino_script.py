@@ -1,4 +1,7 @@
-"""Sends the statements of standard input, a JSON array, to Trino. It runs in Trino's environment. Argument: PORT"""
+"""Sends the statements of standard input, a JSON array, to Trino. It runs in Trino's environment.
+
+Arguments: PORT, and `--rows` to print the last statement's rows in place of the seconds.
+"""
 
 import json
 import sys
@@ -11,5 +14,5 @@ if __name__ == "__main__":
     cursor = connect(host="127.0.0.1", port=int(sys.argv[1]), user="bench", timezone="UTC").cursor()
     started = time.perf_counter()
     for statement in statements:
-        cursor.execute(statement).fetchall()
-    print(time.perf_counter() - started)
+        rows = cursor.execute(statement).fetchall()
+    print(json.dumps(rows) if "--rows" in sys.argv else time.perf_counter() - started)

@@ -1,20 +1,23 @@
-"""A Trino server of one node, on loopback, with the catalogs `hive` and `iceberg` on local files."""
+"""A Trino server of one node, on loopback."""
 
 import json
 import os
-import socket
 import subprocess
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from bench.install import need
 from bench.measure import Measurement, measure_script, peak_bytes_since_start
 from bench.options import Options
+from bench.servers import free_port
 
 START_SECONDS = 300
+
+Catalogs = Mapping[str, Mapping[str, object]]
 
 
 @dataclass(frozen=True)
@@ -28,41 +31,60 @@ class TrinoServer:
         measured = measure_script("trino_script", str(self.port), stdin=json.dumps(statements), python=python)
         return replace(measured, peak_bytes=peak_bytes_since_start(self.pid))
 
+    def rows(self, query: str) -> Any:
+        script = Path(__file__).with_name("trino_script.py")
+        command: list[str | Path] = [self.environment / "bin/python", "-P", script, str(self.port), "--rows"]
+        return json.loads(subprocess.check_output(command, input=json.dumps([query]), text=True))
+
 
 @contextmanager
 def local_trino(options: Options) -> Iterator[TrinoServer]:
+    """With the catalogs `hive` and `iceberg` on local files."""
+    with options.scratch() as folder:
+        hive = {
+            "connector.name": "hive",
+            "hive.metastore": "file",
+            "hive.metastore.catalog.dir": f"file://{folder}/hive",
+        }
+        iceberg = {
+            "connector.name": "iceberg",
+            "iceberg.catalog.type": "TESTING_FILE_METASTORE",
+            "hive.metastore.catalog.dir": f"file://{folder}/iceberg",
+            "iceberg.compression-codec": "SNAPPY",
+            "iceberg.extended-statistics.collect-on-write": "false",
+        }
+        with trino_with(folder, {"hive": hive, "iceberg": iceberg}) as server:
+            yield server
+
+
+@contextmanager
+def trino_with(folder: Path, catalogs: Catalogs) -> Iterator[TrinoServer]:
     environment = need("trino")
     home = environment / "opt/trino-server"
-    port = _free_port()
-    with options.scratch() as folder:
-        _configure(folder, home, port)
-        command: list[str | Path] = [
-            environment / "lib/jvm/bin/java",
-            *("-Xmx8g", "-XX:+UseG1GC", "-XX:G1HeapRegionSize=32M", "-XX:ReservedCodeCacheSize=512M"),
-            *("-XX:+UnlockDiagnosticVMOptions", "-XX:GCLockerRetryAllocationCount=32"),  # or memory runs out early
-            "-XX:+ExitOnOutOfMemoryError",
-            *("-Djdk.attach.allowAttachSelf=true", "-Duser.timezone=UTC", f"-Djava.io.tmpdir={folder}"),
-            *("-Dconfig=etc/config.properties", "-cp", home / "lib/*", "io.trino.server.TrinoServer"),
-        ]
-        log = folder / "server.log"
-        with log.open("w") as output, subprocess.Popen(command, cwd=folder, stdout=output, stderr=output) as process:
-            try:
-                _wait_for_start(process, log)
-                yield TrinoServer(environment, port, process.pid)
-            finally:
-                process.kill()
+    port = free_port()
+    _configure(folder, home, port, catalogs)
+    command: list[str | Path] = [
+        environment / "lib/jvm/bin/java",
+        *("-Xmx8g", "-XX:+UseG1GC", "-XX:G1HeapRegionSize=32M", "-XX:ReservedCodeCacheSize=512M"),
+        *("-XX:+UnlockDiagnosticVMOptions", "-XX:GCLockerRetryAllocationCount=32"),  # or memory runs out early
+        "-XX:+ExitOnOutOfMemoryError",
+        *("-Djdk.attach.allowAttachSelf=true", "-Duser.timezone=UTC", f"-Djava.io.tmpdir={folder}"),
+        *("-Dconfig=etc/config.properties", "-cp", home / "lib/*", "io.trino.server.TrinoServer"),
+    ]
+    log = folder / "server.log"
+    with log.open("w") as output, subprocess.Popen(command, cwd=folder, stdout=output, stderr=output) as process:
+        try:
+            _wait_for_start(process, log)
+            yield TrinoServer(environment, port, process.pid)
+        finally:
+            process.kill()
 
 
-def _free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return int(listener.getsockname()[1])
-
-
-def _configure(folder: Path, home: Path, port: int) -> None:
+def _configure(folder: Path, home: Path, port: int, catalogs: Catalogs) -> None:
     (folder / "plugin").mkdir()
     for plugin in ("hive", "iceberg"):
         (folder / "plugin" / plugin).symlink_to(home / "plugin" / plugin)
-    files: Mapping[str, Mapping[str, object]] = {
+    files: Catalogs = {
         "config": {
             "node.environment": "bench",
             "node.bind-ip": "127.0.0.1",
@@ -74,18 +96,7 @@ def _configure(folder: Path, home: Path, port: int) -> None:
             "query.max-memory-per-node": "5GB",
             "task.min-writer-count": 1 << (os.process_cpu_count() or 1).bit_length() - 1,  # a power of two
         },
-        "catalog/hive": {
-            "connector.name": "hive",
-            "hive.metastore": "file",
-            "hive.metastore.catalog.dir": f"file://{folder}/hive",
-        },
-        "catalog/iceberg": {
-            "connector.name": "iceberg",
-            "iceberg.catalog.type": "TESTING_FILE_METASTORE",
-            "hive.metastore.catalog.dir": f"file://{folder}/iceberg",
-            "iceberg.compression-codec": "SNAPPY",
-            "iceberg.extended-statistics.collect-on-write": "false",
-        },
+        **{f"catalog/{name}": properties for name, properties in catalogs.items()},
     }
     (folder / "etc/catalog").mkdir(parents=True)
     for name, properties in files.items():

@@ -21,9 +21,8 @@ bool lies_within(const std::filesystem::path& path, const std::filesystem::path&
 
 bool is_left_behind(std::string_view location, const std::filesystem::path& old_folder,
                     const std::filesystem::path& new_folder) {
-  const std::string_view scheme = io::scheme_of(location);
   std::error_code error;
-  if ((!scheme.empty() && scheme != "file") || std::filesystem::equivalent(old_folder, new_folder, error)) return false;
+  if (!io::is_local(location) || std::filesystem::equivalent(old_folder, new_folder, error)) return false;
   const auto path = resolved_path(io::local_path(location));
   const auto old_place = resolved_path(old_folder);
   const auto new_place = resolved_path(new_folder);

@@ -222,6 +222,13 @@ class PointerCatalog final : public Catalog {
 
 }  // namespace
 
+Error name_taken_error(const PointerSwap& swap) {
+  const bool is_view = swap.kind == PointerKind::kView;
+  return {ErrorKind::kProject,
+          std::format("{}: a {} in the catalog has this name", swap.name.full(), is_view ? "table" : "view"),
+          is_view ? "drop the table, or give the view another name" : "drop the view, or give the table another name"};
+}
+
 std::unique_ptr<Catalog> make_pointer_catalog(std::unique_ptr<PointerStore> pointers, io::Storage& storage,
                                               Clock& clock, IdSource& ids) {
   return std::make_unique<PointerCatalog>(std::move(pointers), storage, clock, ids);

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/clock.h"
+#include "base/error.h"
 #include "base/ids.h"
 #include "catalog/catalog.h"
 #include "io/storage.h"
@@ -38,6 +39,9 @@ class PointerStore {
   /// been made.
   virtual CommitResult swap(std::span<const PointerSwap> swaps) = 0;
 };
+
+/// For a swap that would make a table where there is a view, or a view where there is a table.
+Error name_taken_error(const PointerSwap& swap);
 
 /// A catalog that applies updates and writes metadata files itself, and then swaps the pointers to them. Where
 /// `write.metadata.delete-after-commit.enabled` is set, it then removes the files that have left the metadata log.

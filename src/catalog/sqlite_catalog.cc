@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/error.h"
+#include "catalog/jdbc_layout.h"
 #include "catalog/moved_lake.h"
 #include "catalog/pointer_catalog.h"
 #include "catalog/sqlite_database.h"
@@ -17,28 +18,8 @@
 namespace tarn::catalog {
 namespace {
 
-// The JDBC catalog's layout V1. V0, which PyIceberg makes, lacks `iceberg_type`; it is used as it is found,
-// until the first view needs the column.
-constexpr std::string_view kCreateTables = R"(CREATE TABLE IF NOT EXISTS iceberg_tables (
-  catalog_name VARCHAR(255) NOT NULL,
-  table_namespace VARCHAR(255) NOT NULL,
-  table_name VARCHAR(255) NOT NULL,
-  metadata_location VARCHAR(1000),
-  previous_metadata_location VARCHAR(1000),
-  iceberg_type VARCHAR(5),
-  PRIMARY KEY (catalog_name, table_namespace, table_name)))";
-
-constexpr std::string_view kCreateNamespaces = R"(CREATE TABLE IF NOT EXISTS iceberg_namespace_properties (
-  catalog_name VARCHAR(255) NOT NULL,
-  namespace VARCHAR(255) NOT NULL,
-  property_key VARCHAR(255),
-  property_value VARCHAR(1000),
-  PRIMARY KEY (catalog_name, namespace, property_key)))";
-
 /// The start of the namespace properties that hold each folder that the catalog file was in during a commit.
 constexpr std::string_view kFolderProperty = "tarn.catalog-folder.";
-
-std::string_view stored_type(PointerKind kind) { return kind == PointerKind::kView ? "VIEW" : "TABLE"; }
 
 class SqlitePointers final : public PointerStore {
  public:
@@ -237,17 +218,14 @@ class SqlitePointers final : public PointerStore {
 
   void insert_pointer(const PointerSwap& swap) {
     const bool is_view = swap.kind == PointerKind::kView;
-    if (is_view && !has_types()) database_->query("ALTER TABLE iceberg_tables ADD COLUMN iceberg_type VARCHAR(5)");
+    if (is_view && !has_types()) database_->query(kAddTypeColumn);
     const bool typed = has_types();
     const std::string sql = std::format(
         "INSERT OR IGNORE INTO iceberg_tables (catalog_name, table_namespace, table_name, metadata_location{}) "
         "VALUES (?, ?, ?, ?{})",
         typed ? ", iceberg_type" : "", typed ? std::format(", '{}'", stored_type(swap.kind)) : "");
     if (database_->update(sql, {catalog_name_, swap.name.space, swap.name.name, *swap.to}) == 0) {
-      throw Error(
-          ErrorKind::kProject,
-          std::format("{}: a {} in the catalog has this name", swap.name.full(), is_view ? "table" : "view"),
-          is_view ? "drop the table, or give the view another name" : "drop the view, or give the table another name");
+      throw name_taken_error(swap);
     }
   }
 

@@ -1,5 +1,3 @@
-#include <fcntl.h>
-
 #include <algorithm>
 #include <format>
 #include <nlohmann/json.hpp>
@@ -8,8 +6,8 @@
 #include "base/text.h"
 #include "cli/add_table_file.h"
 #include "cli/commands.h"
+#include "cli/source_commands.h"
 #include "cli/terminal.h"
-#include "io/descriptor.h"
 #include "project/new_table.h"
 #include "project/value_reader.h"
 
@@ -26,7 +24,7 @@ constexpr std::string_view kWithoutKeyDefaults =
 /// A path inside the project is made relative to it, so that the project can move.
 std::string source_path_for(const std::string& given, const fs::path& root) {
   if (!is_utf8(given)) throw Error(ErrorKind::kUsage, "the path is not UTF-8", "rename the file or its folder");
-  if (given.contains("://")) return given;
+  if (given.contains("://")) return given.substr(0, given.find_last_not_of('/') + 1);
   fs::path path = fs::path(given).lexically_normal();
   if (!path.has_filename() && path.has_relative_path()) path = path.parent_path();
   const fs::path inside = path.lexically_relative(root);
@@ -69,15 +67,6 @@ SourceKeys given_source_keys(const AddOptions& options, const std::string& path)
     keys.emplace_back(option.substr(0, equals), option.substr(equals + 1));
   }
   return keys;
-}
-
-void create_table_file(const fs::path& path, std::string_view text) {
-  std::error_code error;
-  fs::create_directories(path.parent_path(), error);
-  if (error) throw io::file_error("make the folder", path.parent_path(), error.value());
-  io::Descriptor file(path, O_WRONLY | O_CREAT | O_EXCL);
-  file.write_at(0, text);
-  file.close();
 }
 
 struct AddedTable {
@@ -151,6 +140,8 @@ void print_added(const AddedTable& added) {
 int add_table_command(const GlobalOptions& global, const AddOptions& options) {
   Workspace workspace(global);
   const project::Project& project = workspace.project();
+  if (const auto* source = project.find_source(options.path))
+    return add_source_tables(project, *source, global, options);
   const std::string path = source_path_for(options.path, project.root);
   AddedTable added{.name = new_table_name(options, path, project)};
   added.file = std::format("tables/{}.yml", added.name);

@@ -1,5 +1,6 @@
 #include "cli/add_table_file.h"
 
+#include <fcntl.h>
 #include <re2/re2.h>
 
 #include <algorithm>
@@ -8,6 +9,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "io/descriptor.h"
 #include "project/yaml.h"
 
 namespace tarn::cli {
@@ -87,10 +89,8 @@ std::string encodings_text(const SourceKeys& source) {
          "# `type: \"decimal(10,2)\", encoding: base64` or `type: timestamp, encoding: epoch_micros`.\n";
 }
 
-std::string schema_text(const std::vector<ProposedColumn>& columns) {
-  std::string text =
-      "# A column without a `type` is inferred, and widens with the data; its comment says what the sample had.\n"
-      "# A declared type stays: a value that does not fit it is quarantined.\n";
+std::string schema_text(const std::vector<ProposedColumn>& columns, std::string text) {
+  text += "# A declared type stays: a value that does not fit it is quarantined.\n";
   if (std::ranges::any_of(columns, [](const ProposedColumn& column) { return column.guess.has_value(); })) {
     text +=
         "# Check the PII before the first run: `pii: tokenize` stores a token, `drop` nothing, and `none` the value.\n";
@@ -129,7 +129,31 @@ std::string table_file_text(const SourceKeys& source, const Sample& sample, cons
   return std::format("# Written by `tarn add` from {} {} in {}.\n{}\n{}\n{}", sample.is_whole ? "all" : "a sample of",
                      format_count(sample.rows, "row"), format_count(sample.files, "file"),
                      source_text(source) + null_values_text(proposal.columns), key_text(sample, proposal.key),
-                     encodings_text(source) + schema_text(proposal.columns));
+                     encodings_text(source) + schema_text(proposal.columns,
+                                                          "# A column without a `type` is inferred, and widens with "
+                                                          "the data; its comment says what the sample had.\n"));
+}
+
+std::string database_table_text(const SourceKeys& source, const std::vector<std::string>& key,
+                                const std::vector<ProposedColumn>& columns) {
+  std::vector<std::string> names;
+  for (const std::string& name : key) names.push_back(yaml_scalar(name));
+  return std::format(
+      "{}\n{}\n{}", source_text(source),
+      key.empty()
+          ? "# It has no primary key, so an update or a delete is quarantined. If some columns identify a row:\n"
+            "# key: [COLUMN, ...]\n"
+          : std::format("key: [{}]\n# history: true  # also keep each version of a row\n", join(names, ", ")),
+      schema_text(columns, "# A column without a `type` has the database's, which its comment gives.\n"));
+}
+
+void create_table_file(const std::filesystem::path& path, std::string_view text) {
+  std::error_code error;
+  std::filesystem::create_directories(path.parent_path(), error);
+  if (error) throw io::file_error("make the folder", path.parent_path(), error.value());
+  io::Descriptor file(path, O_WRONLY | O_CREAT | O_EXCL);
+  file.write_at(0, text);
+  file.close();
 }
 
 std::string_view name_of(project::SourceFormat format) {
@@ -140,6 +164,7 @@ std::string_view name_of(project::SourceFormat format) {
     case kParquet: return "parquet";
     case kDebezium: return "debezium";
     case kDms: return "dms";
+    case kPostgres: return "postgres";
   }
   std::unreachable();
 }

@@ -12,6 +12,7 @@
 #include "cli/run_display.h"
 #include "cli/table_names.h"
 #include "cli/terminal.h"
+#include "io/location.h"
 #include "pipeline/check_run.h"
 #include "pipeline/run.h"
 #include "project/check_files.h"
@@ -23,7 +24,7 @@ namespace {
 
 /// A table in no catalog. Its checks' queries know it as `external.` and its folder's name.
 catalog::Table table_from_file(Workspace& workspace, const std::string& path) {
-  const std::string location = std::filesystem::absolute(path).lexically_normal().string();
+  const std::string location = io::is_local(path) ? std::filesystem::absolute(path).lexically_normal().string() : path;
   auto metadata = iceberg::read_table_metadata(workspace.lake().storage, location);
   return {{"external", std::filesystem::path(location).parent_path().parent_path().filename().string()},
           location,

@@ -47,6 +47,7 @@ struct CheckOptions {
   std::vector<std::string> tables;  // none: all that have checks
   std::vector<std::string> files;   // of checks, in place of the project's
   bool coverage = false;
+  bool reconcile = false;
   bool json = false;
 };
 int check_command(const GlobalOptions& global, const CheckOptions& options);

@@ -8,6 +8,8 @@
 #include "cli/maintain_command.h"
 #include "cli/recovery_commands.h"
 #include "cli/register_command.h"
+#include "cli/serve_command.h"
+#include "cli/source_commands.h"
 
 namespace tarn::cli {
 namespace {
@@ -33,6 +35,7 @@ struct Arguments {
   RestoreOptions restore;
   FsckOptions fsck;
   SqlOptions sql;
+  std::optional<std::string> listen;
   std::string table;
   std::vector<std::string> tokens;
   bool json = false;
@@ -50,9 +53,10 @@ CLI::App* add_command(CLI::App& parent, Arguments& args, const char* name, const
 }
 
 void declare_add_command(CLI::App& app, Arguments& args) {
-  CLI::App* add = add_command(app, args, "add", "Sample a source, and write a table file for it",
+  CLI::App* add = add_command(app, args, "add", "Write a table file for some files, or for each table of a database",
                               [&args] { return add_table_command(args.global, args.add); });
-  add->add_option("PATH", args.add.path, "A file, a folder or a glob in quotes")->required();
+  add->add_option("SOURCE", args.add.path, "A file, a folder, a glob in quotes, or one of the `sources` in tarn.yml")
+      ->required();
   add->add_option("--name", args.add.name, "The table's name (default: from the path)");
   add->add_option("--format", args.add.format, "The source's format (default: from its files)")
       ->check(CLI::IsMember({"csv", "json", "parquet", "debezium", "dms"}));
@@ -75,15 +79,22 @@ void declare_run_commands(CLI::App& app, Arguments& args) {
   };
   add("plan", "Show what a run would change, and change nothing", plan_command);
   add("run", "Ingest what is new, merge it, and build models", run_command);
+  add_command(app, args, "serve", "Run the pipeline continuously",
+              [&args] { return serve_command(args.global, args.listen); })
+      ->add_option("--listen", args.listen, "For /metrics and /healthz (default: 127.0.0.1:8181)")
+      ->type_name("HOST:PORT");
 }
 
 void declare_inspecting_commands(CLI::App& app, Arguments& args) {
-  CLI::App* check = add_command(app, args, "check", "Run the checks on tables as readers have them",
-                                [&args] { return check_command(args.global, args.check); });
+  CLI::App* check = add_command(app, args, "check", "Run the checks on tables as readers have them", [&args] {
+    return (args.check.reconcile ? reconcile_command : check_command)(args.global, args.check);
+  });
   check->add_option("TABLE", args.check.tables, "Such as silver.orders (default: all that have checks)");
   check->add_option("--file", args.check.files, "Run this file's checks in place of the project's; may be repeated")
       ->allow_extra_args(false);
   check->add_flag("--coverage", args.check.coverage, "Show which columns have checks, and run none");
+  check->add_flag("--reconcile", args.check.reconcile, "Compare silver with its database, value for value")
+      ->excludes("--file", "--coverage");
   check->add_flag("--json", args.check.json, kJsonHelp);
 
   CLI::App* diff = add_command(app, args, "diff", "Show the rows that differ between two snapshots of a table",
@@ -150,6 +161,10 @@ void declare_repair_commands(CLI::App& app, Arguments& args) {
   CLI::App* retract = add("retract", "Take a bad input out of every layer, for good", retract_command, args.retract);
   retract->add_option("--run", args.retract.run_id, "All that this run ingested");
   retract->add_option("--file", args.retract.file, "All that came from this source file");
+
+  add("resync", "Load a database's table again, and delete the keys that are gone", resync_command, args.repair)
+      ->get_option("TABLE")
+      ->description("Such as orders, or a source's name for all its tables");
 
   CLI::App* rebuild = add("rebuild", "Build a table again from the layer before it", rebuild_command, args.rebuild);
   rebuild->add_option("--from", args.rebuild.from, "The first ingest hour, as YYYYMMDDHH, or a date or time in UTC");

@@ -36,7 +36,7 @@ auto with_recovery_context(const project::Project& project, const table::Lake& l
 
 std::string backup_location_of(const project::Project& project, const std::string& argument) {
   if (argument.empty()) throw Error(ErrorKind::kUsage, "the backup's location is empty", "name a folder");
-  return io::location_of(project.root / io::local_path(argument));
+  return io::resolve_location(project.root, argument);
 }
 
 /// It reads no metadata, which may be what is damaged. A bare name means silver, or else gold.

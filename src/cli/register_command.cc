@@ -30,18 +30,23 @@ void add_partition_type(const std::string& option, maintain::RegisterRequest& re
   }
 }
 
-maintain::RegisterRequest register_request(const project::Project& project, const RegisterOptions& options) {
+std::string location_to_register(const project::Project& project, const RegisterOptions& options) {
   if (options.path.empty()) throw Error(ErrorKind::kUsage, "the path is empty");
+  if (io::is_on_s3(options.path)) return io::resolve_location({}, options.path);
   const std::filesystem::path path = catalog::resolved_path(project.root / io::local_path(options.path));
   std::error_code error;
   if (!std::filesystem::exists(path, error)) {
     throw Error(ErrorKind::kUsage, std::format("there is no file or folder {}", path.string()),
                 "a relative path starts at the project's folder, and a glob is not expanded");
   }
+  return io::location_of(path.has_filename() ? path : path.parent_path());
+}
+
+maintain::RegisterRequest register_request(const project::Project& project, const RegisterOptions& options) {
   const size_t dot = options.table.find('.');
   maintain::RegisterRequest request{
       .name = {options.table.substr(0, dot), dot == std::string::npos ? "" : options.table.substr(dot + 1)},
-      .location = io::location_of(path.has_filename() ? path : path.parent_path()),
+      .location = location_to_register(project, options),
       .copies = options.copy,
       .reads_hive_partitions = !options.no_hive,
       .reason = options.reason,

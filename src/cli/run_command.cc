@@ -63,9 +63,14 @@ int conclude(const observe::RunReport& report) {
 
 int run_repair(Workspace& workspace, const RepairOptions& options, const std::string& selector,
                pipeline::Repair repair) {
+  return run_repair(workspace, options, std::vector{selector}, std::move(repair));
+}
+
+int run_repair(Workspace& workspace, const RepairOptions& options, const std::vector<std::string>& selectors,
+               pipeline::Repair repair) {
   repair.audit.actor = observe::current_actor();
   repair.audit.reason = options.reason;
-  return run_and_report(workspace, {.select = {selector}, .repair = std::move(repair), .is_plan = options.dry_run},
+  return run_and_report(workspace, {.select = selectors, .repair = std::move(repair), .is_plan = options.dry_run},
                         options.json);
 }
 

@@ -126,7 +126,7 @@ class SqlSession {
 
   ResultPrinter printer_;
   std::optional<Workspace> workspace_;
-  io::LocalStorage files_;
+  io::RoutedStorage files_;
   std::optional<sql::Engine> engine_;
 };
 

@@ -10,6 +10,7 @@
 #include "cli/commands.h"
 #include "cli/health_display.h"
 #include "cli/run_display.h"
+#include "cli/source_commands.h"
 #include "cli/terminal.h"
 #include "cli/view_status.h"
 #include "observe/partition_warning.h"
@@ -129,10 +130,12 @@ int status_command(const GlobalOptions& global, bool json) {
   const std::vector<TableStatus> tables = status_of_tables(workspace.lake());
   const auto last_run = observe::last_run(workspace.lake());
   const HealthDisplay health(workspace);
+  const nlohmann::ordered_json sources = sources_as_json(workspace.project());
   if (!json) {
     print_tables(tables, health);
     print_owners(tables, health);
     print_views(workspace.lake().catalog, health);
+    print_sources(sources);
     health.print();
     print_last_run(last_run);
     return kExitDone;
@@ -155,6 +158,7 @@ int status_command(const GlobalOptions& global, bool json) {
   nlohmann::ordered_json all = {{"project", workspace.project().name},
                                 {"tables", listed},
                                 {"views", views_as_json(workspace.lake().catalog, health)},
+                                {"sources", sources},
                                 {"last_run", last_run ? last_run_json(*last_run) : nlohmann::ordered_json()}};
   all.update(health.as_json());
   print_json(all);

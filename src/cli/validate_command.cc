@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "cli/commands.h"
 #include "cli/terminal.h"
+#include "io/location.h"
 #include "model/model_graph.h"
 #include "quality/check_queries.h"
 
@@ -25,8 +26,13 @@ std::vector<std::string> project_warnings(const project::Project& project) {
   if (project.token_key_problem) {
     warnings.push_back(*project.token_key_problem + ", so `token_key` cannot be used");
   }
+  for (const project::DatabaseSource& source : project.sources) {
+    if (source.url_problem)
+      warnings.push_back(std::format("{}, so `{}` cannot be read", *source.url_problem, source.name));
+  }
   for (const project::TableConfig& table : project.tables) {
-    if (!source_path_exists(project.root, table.source.path)) {
+    const bool is_local = !table.source.is_database() && io::is_local(table.source.path);
+    if (is_local && !source_path_exists(project.root, table.source.path)) {
       warnings.push_back(
           std::format("{}: the source `{}` does not exist yet", table.file, table.source.path_for_messages));
     }

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "io/http.h"
-#include "io/local_storage.h"
+#include "io/routed_storage.h"
 #include "project/project.h"
 #include "table/lake.h"
 
@@ -32,7 +32,7 @@ class Workspace {
 
  private:
   project::Project project_;
-  io::LocalStorage storage_;
+  io::RoutedStorage storage_;
   io::CurlHttp http_;
   SystemClock clock_;
   RandomIds ids_;

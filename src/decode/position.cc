@@ -52,9 +52,9 @@ std::string_view numbers_of_arrival(const Position& arrival) { return arrival.te
 
 }  // namespace
 
-Position Position::of_kind(std::string_view kind) {
+Position Position::of_kind(std::string_view kind, uint64_t epoch) {
   Position position;
-  position.add_symbols(kFirstEpoch);
+  position.add_number(epoch);
   position.add_symbols(kind);
   return position;
 }
@@ -79,8 +79,8 @@ Position Position::in_series(std::initializer_list<uint64_t> numbers, const Posi
   return position;
 }
 
-Position Position::in_log(std::initializer_list<uint64_t> numbers, bool is_snapshot) {
-  Position position = of_kind("1");
+Position Position::in_log(std::initializer_list<uint64_t> numbers, bool is_snapshot, uint64_t epoch) {
+  Position position = of_kind("1", epoch);
   for (const uint64_t number : numbers) position.add_number(number);
   position.add_symbol(is_snapshot ? '0' : '1');
   return position;

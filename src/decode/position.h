@@ -35,7 +35,7 @@ class Position {
   /// For a record or file that its sender numbered. `arrival`, if given, orders those of the same numbers.
   static Position in_series(std::initializer_list<uint64_t> numbers, const Position* arrival = nullptr);
   /// At most eight numbers, the most significant first. A change beats a snapshot row at the same place.
-  static Position in_log(std::initializer_list<uint64_t> numbers, bool is_snapshot);
+  static Position in_log(std::initializer_list<uint64_t> numbers, bool is_snapshot, uint64_t epoch = 0);
   /// For a change that was logged at `place`, and committed after a log had reached `reached`, which is greater.
   /// It sorts between the snapshot rows and the changes at `reached`.
   static Position committed_after(uint64_t reached, uint64_t place);
@@ -53,7 +53,7 @@ class Position {
   std::string_view text() const { return {text_.data(), size_}; }
 
  private:
-  static Position of_kind(std::string_view kind);
+  static Position of_kind(std::string_view kind, uint64_t epoch = 0);
   void add_symbol(char symbol) { text_[size_++] = symbol; }
   void add_symbols(std::string_view symbols);
   void add_number(uint64_t number);

@@ -11,6 +11,7 @@
 #include "ingest/ingest_task.h"
 #include "ingest/intake.h"
 #include "ingest/ledger_table.h"
+#include "ingest/log_progress.h"
 #include "ingest/source_removal.h"
 
 namespace tarn::ingest {
@@ -33,6 +34,11 @@ class IngestAttempt {
  public:
   IngestAttempt(const observe::RunContext& run, const project::TableConfig& config)
       : run_(run), config_(config), intake_(run, config) {
+    if (LogMark::from(intake_.progress())) {
+      throw Error(ErrorKind::kProject,
+                  std::format("its events came from a database, and {} now reads files", config.file),
+                  "change it back, or give the table a new `name`");
+    }
     // Both grow with the files that the source has ever had.
     std::vector<source::LandedFile> landed;
     run.executor.run(2, [&](size_t task) {

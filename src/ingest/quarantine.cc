@@ -38,7 +38,7 @@ enum QuarantineCell {
 };
 constexpr int kOriginColumn = kFormat;
 
-constexpr std::array<std::string_view, 3> kFormatNames = {"csv", "json", "parquet"};  // by decode::FileKind
+constexpr std::array<std::string_view, 4> kFormatNames = {"csv", "json", "parquet", "postgres"};  // by decode::FileKind
 
 iceberg::Schema quarantine_schema() { return {.fields = iceberg::parse_type(kQuarantineRow).fields}; }
 

@@ -4,10 +4,12 @@
 #include <map>
 #include <ranges>
 
+#include "decode/arrow_from_json.h"
 #include "decode/csv_rows.h"
 #include "decode/json_records.h"
 #include "decode/layer_schema.h"
 #include "decode/parquet_rows.h"
+#include "decode/postgres_rows.h"
 #include "ingest/intake.h"
 #include "ingest/replay_ties.h"
 #include "source/file_text.h"
@@ -79,6 +81,10 @@ class RepairTask {
   bool replay(decode::FileKind kind, const decode::Rejection& row) {
     if (kind == decode::FileKind::kParquet) {
       return decode::replay_parquet_row(rows_, row.payload, row.context, row.offset);
+    }
+    if (kind == decode::FileKind::kPostgres) {
+      const iceberg::Type shape = decode::row_type_from_json(row.context);
+      return decode::PostgresRows(rows_, shape).replay(row.payload);
     }
     padded_ = source::mend_encoding(row.payload, rows_.config().source.encoding);
     if (kind == decode::FileKind::kCsv) {

@@ -13,6 +13,29 @@ std::string_view scheme_of(std::string_view location) {
   return location.substr(end).starts_with(scheme == "file" ? ":" : "://") ? scheme : std::string_view();
 }
 
+bool is_local(std::string_view location) {
+  const std::string_view scheme = scheme_of(location);
+  return scheme.empty() || scheme == "file";
+}
+
+bool is_on_s3(std::string_view location) {
+  const std::string_view scheme = scheme_of(location);
+  return scheme == "s3" || scheme == "s3a" || scheme == "s3n";
+}
+
+ObjectName object_name(std::string_view location) {
+  location.remove_prefix(scheme_of(location).size() + 3);
+  const size_t slash = location.find('/');
+  return {location.substr(0, slash), slash == std::string_view::npos ? "" : location.substr(slash + 1)};
+}
+
+std::string resolve_location(const std::filesystem::path& folder, std::string_view name) {
+  if (!is_on_s3(name)) return location_of(folder / local_path(name));
+  const auto [bucket, key] = object_name(name);
+  const std::string_view kept = key.substr(0, key.find_last_not_of('/') + 1);
+  return std::format("s3://{}{}{}", bucket, kept.empty() ? "" : "/", kept);
+}
+
 std::string location_of(const std::filesystem::path& path) {
   std::string absolute = std::filesystem::absolute(path).lexically_normal().string();
   if (absolute.size() > 1 && absolute.ends_with('/')) absolute.pop_back();
@@ -24,7 +47,7 @@ std::filesystem::path local_path(std::string_view location) {
   if (scheme.empty()) return location;
   if (scheme != "file") {
     throw Error(ErrorKind::kUnsupported, std::format("{}: `{}://` storage is not supported", location, scheme),
-                "use a local folder");
+                "use a local folder, or s3://");
   }
   location.remove_prefix(location.starts_with("file://") ? 7 : 5);
   return location;

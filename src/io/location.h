@@ -9,6 +9,23 @@ namespace tarn::io {
 /// "s3" for "s3://bucket/key"; empty for a plain path.
 std::string_view scheme_of(std::string_view location);
 
+/// Whether it is a plain path, or a `file:` location.
+bool is_local(std::string_view location);
+/// Hadoop's `s3a` and `s3n` count too.
+bool is_on_s3(std::string_view location);
+
+struct ObjectName {
+  std::string_view bucket;
+  std::string_view key;
+};
+
+/// The parts of "s3://bucket/key".
+ObjectName object_name(std::string_view location);
+
+/// The location of what a user names: remote storage, or a path, which starts at `folder` unless it is absolute. It
+/// ends in no slash.
+std::string resolve_location(const std::filesystem::path& folder, std::string_view name);
+
 /// `file://` and the absolute path, with nothing escaped: the form that Java and PyIceberg both open.
 std::string location_of(const std::filesystem::path& path);
 

@@ -36,6 +36,8 @@ class OutputFile {
   virtual ~OutputFile() = default;
   virtual void write(std::string_view bytes) = 0;
   virtual void close() = 0;
+  /// What it holds in memory.
+  virtual int64_t buffered_bytes() const { return 0; }
 };
 
 /// Files by location. A location is opaque: it is never percent-decoded. Safe to call from any thread.

@@ -11,6 +11,7 @@
 #include "iceberg/manifest_merge.h"
 #include "iceberg/manifest_writer.h"
 #include "maintain/delete_cleanup.h"
+#include "maintain/table_turns.h"
 #include "table/erasure_fence.h"
 #include "table/rewrites.h"
 
@@ -153,6 +154,7 @@ bool commit_part(const observe::RunContext& run, const RewrittenPart& part, Dead
   std::deque<table::WrittenFiles> owners;  // of each group's files, until a commit takes them or it is given up
   for (const RewrittenGroup& output : part.outputs) owners.emplace_back(run.lake.storage).track(files_of(output));
   for (int attempt = 1;; ++attempt) {
+    const auto turn = TableTurns::take(run, part.planned_on.name);
     const std::optional<catalog::Table> current = run.lake.catalog.load(part.planned_on.name);
     if (!current || current->metadata->head() == nullptr) return false;
     if (table::has_erasure_between(*part.planned_on.metadata, *current->metadata)) return false;

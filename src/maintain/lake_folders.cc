@@ -5,7 +5,6 @@
 #include <ranges>
 
 #include "base/error.h"
-#include "io/location.h"
 #include "maintain/reachable.h"
 #include "maintain/real_paths.h"
 #include "project/lake_layout.h"
@@ -27,10 +26,9 @@ std::vector<std::string> warehouse_locations(const project::Project& project) {
 }
 
 std::optional<std::string> source_within(const project::Project& project, const std::string& folder) {
-  if (!io::scheme_of(file_identity(folder)).empty()) return std::nullopt;
   const project::LakePaths paths(project);
   for (const project::TableConfig& table : project.tables) {
-    if (!table.source.path.empty() && paths.may_share_files(table.source.path, io::local_path(folder)))
+    if (!table.source.path.empty() && paths.may_share_files(table.source.path, file_identity(folder)))
       return table.name;
   }
   return std::nullopt;

@@ -15,6 +15,7 @@
 #include "io/location.h"
 #include "maintain/backup_registry.h"
 #include "maintain/lake_folders.h"
+#include "maintain/own_tables.h"
 #include "maintain/reachable.h"
 #include "maintain/relocation.h"
 
@@ -56,8 +57,11 @@ std::optional<FolderMove> find_folder_move(const project::Project& project, cons
   if (own != project.namespace_locations.end() && pointer.metadata_location.starts_with(own->second + "/")) return {};
   const auto path = absolute_local_path(pointer.metadata_location);
   if (!path) return std::nullopt;
-  std::vector<fs::path> homes{project.root, project.catalog_file.parent_path()};
-  for (const std::string& zone : warehouse_locations(project)) homes.emplace_back(file_identity(zone));
+  std::vector<fs::path> homes{project.root};
+  if (!project.catalog_file.empty()) homes.push_back(project.catalog_file.parent_path());
+  for (const std::string& zone : warehouse_locations(project)) {
+    if (io::is_local(zone)) homes.emplace_back(file_identity(zone));
+  }
 
   constexpr int kFewestParts = 3;  // the table's folder, `metadata` and the file
   fs::path from;
@@ -77,9 +81,9 @@ struct DisplacedTable {
   std::optional<FolderMove> move;  // none if only the catalog came along
 };
 
-std::vector<DisplacedTable> displaced_tables(const project::Project& project, catalog::Catalog& catalog) {
+std::vector<DisplacedTable> displaced_tables(const project::Project& project, std::vector<catalog::Pointer> pointers) {
   std::vector<DisplacedTable> tables;
-  for (catalog::Pointer& pointer : catalog.pointers()) {
+  for (catalog::Pointer& pointer : pointers) {
     auto move = find_folder_move(project, pointer);
     if (move || pointer.left_behind) tables.push_back({std::move(pointer), std::move(move)});
   }
@@ -152,13 +156,16 @@ Relocation plan_adoption(const observe::RunContext& run, const DisplacedTable& t
   return relocation;
 }
 
+std::string catalog_place(const project::Project& project) {
+  return project.catalog_file.empty() ? "in Postgres" : project.catalog_file.string();
+}
+
 void refuse_shared_catalog(const project::Project& project, const DisplacedTable& table) {
   if (table.pointer.left_behind || catalog::lies_within(project.catalog_file, table.move->to)) return;
-  throw Error(
-      ErrorKind::kUsage,
-      std::format("the original of {} is still in {}, and the catalog {} may be serving it", table.pointer.name.full(),
-                  table.move->from.string(), project.catalog_file.string()),
-      "set `catalog.path` in tarn.yml to a copy of that file, or rename the original if it is no longer wanted");
+  throw Error(ErrorKind::kUsage,
+              std::format("the original of {} is still in {}, and the catalog {} may be serving it",
+                          table.pointer.name.full(), table.move->from.string(), catalog_place(project)),
+              "set `catalog` in tarn.yml to a copy of it, or rename the original if it is no longer wanted");
 }
 
 /// A first run would make its tables in the folders of those that are there.
@@ -172,9 +179,26 @@ void refuse_lake_of_another_catalog(const project::Project& project, const table
   throw Error(
       ErrorKind::kUsage,
       std::format("{} holds a lake, and the catalog {} has no table under the name `{}`", parent_location(bronze),
-                  project.catalog_file.string(), project.name),
+                  catalog_place(project), project.name),
       "put `name` and `catalog` in tarn.yml back, or set another `warehouse`; if the catalog is lost, move that "
       "folder aside and `tarn restore` a backup");
+}
+
+/// Its old tables would go on being written where they are.
+void refuse_other_kind_of_warehouse(const project::Project& project, std::span<const catalog::Pointer> pointers) {
+  for (const catalog::Pointer& pointer : pointers) {
+    const auto folder = project.namespace_locations.find(pointer.name.space);
+    if (folder == project.namespace_locations.end() ||
+        io::is_local(folder->second) == io::is_local(pointer.metadata_location) ||
+        owner_of(project, pointer.name).is_foreign()) {
+      continue;
+    }
+    throw Error(ErrorKind::kUsage,
+                std::format("the catalog {} has {} in {}, and `warehouse` is now {}", catalog_place(project),
+                            pointer.name.full(), parent_location(parent_location(pointer.metadata_location)),
+                            parent_location(folder->second)),
+                "give this warehouse a `catalog` of its own; `tarn backup` and `tarn restore` take the tables there");
+  }
 }
 
 }  // namespace
@@ -185,7 +209,9 @@ void refuse_displaced_lake(const project::Project& project, const table::Lake& l
                 "run `tarn restore` again, or remove the warehouse's files to start a new lake");
   }
   refuse_lake_of_another_catalog(project, lake);
-  const std::vector<DisplacedTable> tables = displaced_tables(project, lake.catalog);
+  std::vector<catalog::Pointer> pointers = lake.catalog.pointers();
+  refuse_other_kind_of_warehouse(project, pointers);
+  const std::vector<DisplacedTable> tables = displaced_tables(project, std::move(pointers));
   if (tables.empty()) return;
   const auto& [pointer, move] = tables.front();
   if (move) throw catalog::moved_lake_error(pointer.name, move->from.string(), move->to.string());
@@ -193,7 +219,7 @@ void refuse_displaced_lake(const project::Project& project, const table::Lake& l
 }
 
 RestoredTables adopt_moved_tables(const observe::RunContext& run) {
-  const std::vector<DisplacedTable> tables = displaced_tables(run.project, run.lake.catalog);
+  const std::vector<DisplacedTable> tables = displaced_tables(run.project, run.lake.catalog.pointers());
   if (tables.empty()) return {};
   const bool is_copy = std::ranges::any_of(tables, has_original);
   FolderChooser folders(run.project);

@@ -17,7 +17,8 @@ TableOwner owner_of(const project::Project& project, const catalog::TableName& n
   for (const project::ModelConfig& model : project.models) {
     if (name == project::gold_table(model.name) || name == project::kept_table(model.name)) return {.model = &model};
   }
-  return {.is_shared = name.space == project::kOps || name == govern::vault_name() || name == govern::erasures_name()};
+  return {.is_shared = name.space == project::kOps || name == govern::vault_name() || name == govern::erasures_name() ||
+                       name == project::source_records_table()};
 }
 
 }  // namespace tarn::maintain

@@ -8,7 +8,7 @@ namespace tarn::maintain {
 struct TableOwner {
   const project::TableConfig* source = nullptr;
   const project::ModelConfig* model = nullptr;
-  bool is_shared = false;  // one of `ops` or the vault
+  bool is_shared = false;  // one of `ops`, or of `state` that is no one table's
 
   bool is_foreign() const { return source == nullptr && model == nullptr && !is_shared; }
 };

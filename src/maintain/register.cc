@@ -13,6 +13,7 @@
 #include "io/location.h"
 #include "maintain/file_copy.h"
 #include "maintain/parquet_folder.h"
+#include "maintain/reachable.h"
 #include "maintain/relocation.h"
 #include "observe/audit_log.h"
 #include "project/table_names.h"
@@ -49,9 +50,8 @@ class OwnFolderStorage final : public io::Storage {
 
 /// The same text for every spelling of a place, with a slash at its end.
 std::string place_of(const std::string& location) {
-  const std::string_view scheme = io::scheme_of(location);
   const std::string place =
-      scheme.empty() || scheme == "file" ? catalog::resolved_path(io::local_path(location)).string() : location;
+      io::is_local(location) ? catalog::resolved_path(io::local_path(location)).string() : file_identity(location);
   return place.ends_with('/') ? place : place + "/";
 }
 

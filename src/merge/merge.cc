@@ -232,28 +232,41 @@ class MergeAttempt {
   }
 
   void append(const FileSet& changes, bool is_everything) {
+    const std::string old_floor = watermark_.floor;
+    const bool is_truncated = config_.mirrors_without_key() && take_truncates(changes);
     if (is_everything) {
       drafts_->silver().remove_all_files();
-    } else if (redoes_hours()) {
-      remove_hours(*rebuild_->hours);
+    } else if (redoes_hours() || watermark_.floor != old_floor) {
+      remove_redone_rows(redoes_hours() ? rebuild_->hours : std::nullopt, watermark_.floor != old_floor);
     }
-    if (dropped_.count > 0 && (is_everything || watermark_.is_at_start())) {
+    if (dropped_.count > 0 && !is_truncated && (is_everything || watermark_.is_at_start())) {
       report_.rows_written = restore_dropped_rows(run_, config_, dropped_, drafts_->silver(), written_);
     }
-    const RowMarks rows = events_with_rows(run_.executor, changes);
+    const RowMarks rows = events_with_rows(run_.executor, changes, watermark_.floor);
     copy_rows(run_, {{changes, rows}}, drafts_->silver(), written_);
     report_.rows_written += rows.count();
   }
 
-  void remove_hours(HourRange hours) {
+  /// Raises the floor to the changes' last truncate, and says whether they have one.
+  bool take_truncates(const FileSet& changes) {
+    const std::vector<Truncate> truncates = survey_changes(run_.executor, changes).truncates;
+    if (!truncates.empty()) watermark_.floor = std::max(watermark_.floor, truncates.back().position);
+    return !truncates.empty();
+  }
+
+  /// Those of some hours, and those below the floor if it has risen.
+  void remove_redone_rows(std::optional<HourRange> hours, bool has_floor_risen) {
     table::TableDraft& silver = drafts_->silver();
-    const FileSet stored = stored_files(run_.lake.storage, silver, hours.filter_for(silver.metadata().schema()));
-    const auto is_within = [&](std::span<const table::Cells> cells, int64_t row) {
-      return !cells[0].is_null(row) && hours.contains(cells[0].as<int64_t>(row));
+    const FileSet stored = stored_files(
+        run_.lake.storage, silver, has_floor_risen ? iceberg::Filter() : hours->filter_for(silver.metadata().schema()));
+    const auto goes = [&](std::span<const table::Cells> cells, int64_t row) {
+      return (hours && !cells[0].is_null(row) && hours->contains(cells[0].as<int64_t>(row))) ||
+             (has_floor_risen && !cells[1].is_null(row) && cells[1].bytes(row) < watermark_.floor);
     };
-    const RowMarks rows =
-        find_rows(run_.executor, stored, std::array{std::string(project::kIngestHourColumn)}, is_within);
+    const std::array columns{std::string(project::kIngestHourColumn), std::string(project::kPositionColumn)};
+    const RowMarks rows = find_rows(run_.executor, stored, columns, goes);
     replace_rows(silver, {stored, rows}, {});
+    if (!hours) report_.rows_deleted = rows.count();
   }
 
   observe::StepReport commit(const table::Gate& gate) {

@@ -33,8 +33,11 @@ RowMarks find_rows(Executor& executor, const FileSet& files, std::span<const std
   return marks;
 }
 
-RowMarks events_with_rows(Executor& executor, const FileSet& changes) {
-  return find_rows(executor, changes, std::array{std::string(project::kOpColumn)}, [](auto cells, int64_t row) {
+RowMarks events_with_rows(Executor& executor, const FileSet& changes, std::string_view floor) {
+  std::vector columns{std::string(project::kOpColumn)};
+  if (!floor.empty()) columns.emplace_back(project::kPositionColumn);
+  return find_rows(executor, changes, columns, [&](auto cells, int64_t row) {
+    if (!floor.empty() && cells[1].bytes(row) < floor) return false;
     const std::string_view operation = cells[0].bytes(row);
     return !operation.starts_with(static_cast<char>(decode::Operation::kDelete)) &&
            !operation.starts_with(static_cast<char>(decode::Operation::kTruncate));

@@ -17,7 +17,7 @@ using RowTest = std::function<bool(std::span<const table::Cells> cells, int64_t 
 /// The live rows that pass a test on some primitive columns.
 RowMarks find_rows(Executor& executor, const FileSet& files, std::span<const std::string> columns, const RowTest& test);
 
-/// Without a key there is nothing for a delete or a truncate to find, so silver has every event that brings a row.
-RowMarks events_with_rows(Executor& executor, const FileSet& changes);
+/// What silver has of them without a key: every event that brings a row, but for those below the position `floor`.
+RowMarks events_with_rows(Executor& executor, const FileSet& changes, std::string_view floor = {});
 
 }  // namespace tarn::merge

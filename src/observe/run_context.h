@@ -12,6 +12,10 @@ namespace tarn::table {
 class FreshRows;
 }
 
+namespace tarn::maintain {
+class TableTurns;
+}
+
 namespace tarn::observe {
 
 /// The summary key that ties a snapshot to its row of `ops.runs`.
@@ -28,6 +32,7 @@ struct RunContext {
   bool is_rehearsal = false;               // `lake` only pretends to change, and nothing beside it may
   bool allows_breaking_changes = false;    // to models' contracts
   table::FreshRows* fresh_rows = nullptr;  // what an ingest hands to the merge after it
+  maintain::TableTurns* turns = nullptr;   // where other threads write the same tables
 
   /// A draft of the table as it is now or, if there is none, of a new one with this definition.
   table::TableDraft draft(const catalog::TableName& name, const table::TableDefinition& if_new) const;

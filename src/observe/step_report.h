@@ -29,7 +29,8 @@ struct StepReport {
   std::vector<std::string> notes;  // for people: a new column, why it was skipped
   std::optional<Error> error;
   std::vector<CheckResult> checks;
-  std::vector<std::string> next_commands;  // what to type now
+  std::vector<std::string> next_commands;      // what to type now
+  std::optional<int64_t> behind_since_micros;  // if the step left part of its source for later
 };
 
 struct RunReport {

@@ -80,11 +80,12 @@ void finish_erasures(const observe::RunContext& run) {
   apply_recorded(run, govern::ErasureLog(run.project, run.lake), std::nullopt);
 }
 
-ErasureWatch::ErasureWatch(const observe::RunContext& run, observe::RunReport& report) : run_(run), report_(report) {
+ErasureWatch::ErasureWatch(const observe::RunContext& run, observe::RunReport& report, bool finishes)
+    : run_(run), report_(report) {
   guard([&] {
     const govern::ErasureLog log(run.project, run.lake);
     known_ = log.count();
-    apply_recorded(run, log, std::nullopt);
+    if (finishes) apply_recorded(run, log, std::nullopt);
   });
 }
 

@@ -17,8 +17,8 @@ void finish_erasures(const observe::RunContext& run);
 /// The erasures' part in a run. What goes wrong becomes a failed step of the report, and the run goes on.
 class ErasureWatch {
  public:
-  /// Finishes the unfinished ones. The arguments must outlive it.
-  ErasureWatch(const observe::RunContext& run, observe::RunReport& report);
+  /// Finishes the unfinished ones, unless told not to. The arguments must outlive it.
+  ErasureWatch(const observe::RunContext& run, observe::RunReport& report, bool finishes = true);
 
   /// Applies again those that were recorded since: no fence stops a table's first commit, or a row of `ops`.
   void catch_up();

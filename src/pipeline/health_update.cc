@@ -153,7 +153,7 @@ void HealthUpdate::note_step(Health& health, const Step& step, const Look& look)
 
   // A table is no fresher and no more complete than its inputs. One that another engine writes is taken as it is.
   const bool has_caught_up = has_looked && has_succeeded(look.report);
-  int64_t as_of = look.started_micros;
+  int64_t as_of = std::min(look.started_micros, look.report.behind_since_micros.value_or(INT64_MAX));
   double completeness = has_caught_up ? 1 : table.completeness;
   for (const catalog::TableName& name : step.inputs) {
     const auto input = watched_.find(name.full());

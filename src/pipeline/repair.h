@@ -18,6 +18,8 @@ struct Repair {
   observe::AuditEntry audit;
   /// If there is one, it is called before anything is recorded, and throws if the repair makes no sense.
   std::function<void(const observe::RunContext& run)> check;
+  /// If there is one, it is called after the audit, and before the first step.
+  std::function<void(const observe::RunContext& run)> prepare;
   /// These run even if their table is paused.
   std::map<catalog::TableName, StepBody> bodies;
   /// Those of them that bring no new data, so that no gate is asked and a hold stays as it is.

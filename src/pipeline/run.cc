@@ -7,16 +7,20 @@
 #include "base/calendar.h"
 #include "ingest/ingest.h"
 #include "io/counting_storage.h"
+#include "maintain/table_turns.h"
 #include "merge/merge.h"
 #include "model/build_model.h"
+#include "observe/health_store.h"
 #include "pipeline/breaking_changes.h"
 #include "pipeline/erase.h"
 #include "pipeline/gate.h"
 #include "pipeline/pause.h"
 #include "pipeline/rehearsal.h"
 #include "pipeline/routine_upkeep.h"
+#include "pipeline/run_feeds.h"
 #include "pipeline/run_record.h"
 #include "pipeline/view_step.h"
+#include "project/table_names.h"
 #include "quality/checks.h"
 #include "table/fresh_rows.h"
 
@@ -26,24 +30,23 @@ namespace {
 using observe::StepReport;
 using observe::StepStatus;
 
-StepBody usual_body(const Step& step) {
-  return [&step](const observe::RunContext& run, const table::Gate& gate) {
-    if (step.model != nullptr) return model::build_model(run, *step.model, gate);
-    if (step.table.space == project::kSilver) return merge::merge_table(run, *step.config, gate);
-    return ingest::ingest_table(run, *step.config);
-  };
-}
-
 /// Takes the steps of one run in turn.
 class StepRunner {
  public:
-  StepRunner(const observe::RunContext& run, const RunScope& scope)
-      : run_(run), repair_(scope.repair), is_partial_(!scope.select.empty()) {}
+  StepRunner(const observe::RunContext& run, const RunScope& scope, RunFeeds& feeds)
+      : run_(run),
+        repair_(scope.repair),
+        is_partial_(!scope.select.empty()),
+        given_feed_(scope.batch ? scope.batch->feed : nullptr),
+        feeds_(feeds) {
+    if (scope.batch && scope.stage == project::kGold) note_stale_sources();
+  }
 
   StepReport run(const Step& step) {
     const int64_t started = run_.lake.clock.now_micros();
     StepReport report{.table = step.table.full()};
     try {
+      const auto turn = maintain::TableTurns::take(run_, step.table);
       report = attempt(step);
     } catch (const std::exception&) {
       report.status = StepStatus::kFailed;
@@ -57,6 +60,25 @@ class StepRunner {
   }
 
  private:
+  void note_stale_sources() {
+    const observe::Health health = observe::load_health(run_.lake.catalog);
+    for (const project::TableConfig& config : run_.project.tables) {
+      for (const catalog::TableName& table : {project::bronze_table(config.name), project::silver_table(config.name)}) {
+        const auto known = health.tables.find(table.full());
+        if (known != health.tables.end() && !known->second.step_causes.empty()) stale_.insert(table);
+      }
+    }
+  }
+
+  StepBody usual_body(const Step& step) {
+    return [this, &step](const observe::RunContext& run, const table::Gate& gate) {
+      if (step.model != nullptr) return model::build_model(run, *step.model, gate);
+      if (step.table.space == project::kSilver) return merge::merge_table(run, *step.config, gate);
+      if (!step.config->source.is_database()) return ingest::ingest_table(run, *step.config);
+      return given_feed_ != nullptr ? given_feed_->ingest(run, *step.config) : feeds_.ingest(run, *step.config);
+    };
+  }
+
   StepReport attempt(const Step& step) {
     const StepBody* repairing = repair_ ? repair_->body_for(step.table) : nullptr;
     const StepBody body = repairing != nullptr ? *repairing : usual_body(step);
@@ -125,6 +147,8 @@ class StepRunner {
   const observe::RunContext& run_;
   const std::optional<Repair>& repair_;
   bool is_partial_;
+  ingest::DatabaseFeed* given_feed_;
+  RunFeeds& feeds_;
   std::set<catalog::TableName> stale_;  // failed, held, or skipped because of either
 };
 
@@ -143,6 +167,11 @@ void begin_repair(const observe::RunContext& run, const Repair& repair, const st
   }
   if (repair.check) repair.check(run);
   observe::record_audit(run, repair.audit);
+  if (repair.prepare) repair.prepare(run);
+}
+
+bool is_idle_step(const StepReport& step) {
+  return step.status == StepStatus::kUnchanged && std::ranges::all_of(step.checks, &observe::CheckResult::passed);
 }
 
 }  // namespace
@@ -154,7 +183,9 @@ observe::RunReport run_pipeline(const project::Project& project, const table::La
   io::CountingStorage storage(uncounted.storage);
   const table::Lake lake{storage, uncounted.catalog, uncounted.clock, uncounted.ids};
   const int64_t started = lake.clock.now_micros();
-  const std::vector<model::Model> models = model::order_models(project, lake.catalog);
+  const bool leaves_models = scope.batch && scope.stage != project::kGold;
+  const std::vector<model::Model> models =
+      leaves_models ? std::vector<model::Model>() : model::order_models(project, lake.catalog);
   const std::vector<Step> steps = select_steps(project, models, scope);
   table::FreshRows fresh_rows;
   const observe::RunContext run{.project = project,
@@ -165,15 +196,17 @@ observe::RunReport run_pipeline(const project::Project& project, const table::La
                                 .started_micros = started,
                                 .is_rehearsal = scope.is_plan,
                                 .allows_breaking_changes = scope.allows_breaking_changes,
-                                .fresh_rows = &fresh_rows};
+                                .fresh_rows = &fresh_rows,
+                                .turns = scope.batch ? scope.batch->turns : nullptr};
   observe::RunReport report{.run_id = run.run_id, .started_micros = started};
-  ErasureWatch erasures(run, report);
+  ErasureWatch erasures(run, report, /*finishes=*/!scope.batch);
   if (scope.repair) {
     begin_repair(run, *scope.repair, steps);
     report.command = scope.repair->audit.action;
   }
 
-  StepRunner runner(run, scope);
+  RunFeeds feeds(steps, report.warnings);
+  StepRunner runner(run, scope, feeds);
   for (const Step& step : steps) {
     const int64_t read_before = storage.bytes_read();
     report.steps.push_back(runner.run(step));
@@ -182,10 +215,11 @@ observe::RunReport run_pipeline(const project::Project& project, const table::La
     if (step.table.space == project::kSilver) drop_repeated_notes(report.steps, step.inputs.front());
     observer.step_finished(report.steps.back());
   }
+  if (scope.batch && !scope.batch->is_heartbeat && std::ranges::all_of(report.steps, is_idle_step)) return report;
   record_run(run, steps, http, report, scope.repair ? &*scope.repair : nullptr);
   erasures.catch_up();
   // A repair changes no more than it was asked to.
-  keep_up(run, scope.repair ? std::span<const Step>() : steps, report);
+  if (!scope.batch) keep_up(run, scope.repair ? std::span<const Step>() : steps, report);
   return report;
 }
 

@@ -3,6 +3,7 @@
 #include <format>
 
 #include "base/calendar.h"
+#include "maintain/table_turns.h"
 #include "observe/check_log.h"
 #include "observe/lineage_log.h"
 #include "observe/run_log.h"
@@ -28,7 +29,10 @@ void record_run(const observe::RunContext& run, std::span<const Step> steps, io:
     rows.push_back(observe::check_rows(report));
     rows.push_back(observe::lineage_rows(report, lineage));
     HealthRecord health(run, steps, repair, report);
-    observe::append_ops_rows(run, rows, [&](auto& drafts) { health.add_to(drafts); });
+    {
+      const auto turn = maintain::TableTurns::take(run, observe::ops_table("runs"));
+      observe::append_ops_rows(run, rows, [&](auto& drafts) { health.add_to(drafts); });
+    }
     report.warnings.append_range(health.send_signals(http));
   } catch (const std::exception&) {
     run.observer.step_finished(report.steps.emplace_back(observe::StepReport{

@@ -7,7 +7,19 @@
 #include "model/model_graph.h"
 #include "pipeline/repair.h"
 
+namespace tarn::ingest {
+class DatabaseFeed;
+}
+
 namespace tarn::pipeline {
+
+/// A run that is one round of one Lane. It leaves upkeep and unfinished erasures to another, and skips a model whose
+/// input another has found failed or held.
+struct Batch {
+  ingest::DatabaseFeed* feed = nullptr;  // has read every selected table's changes, and is the caller's to acknowledge
+  maintain::TableTurns* turns = nullptr;
+  bool is_heartbeat = false;  // it is recorded even if nothing has changed
+};
 
 /// What a command asks of a run.
 struct RunScope {
@@ -16,6 +28,7 @@ struct RunScope {
   std::optional<Repair> repair;
   bool is_plan = false;  // all is done as a Rehearsal
   bool allows_breaking_changes = false;
+  std::optional<Batch> batch;
 };
 
 /// One step: it writes one table.

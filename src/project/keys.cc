@@ -46,6 +46,8 @@ struct Sections {
   Section operation{"operation", {{"column"}, {"insert"}, {"update"}, {"delete"}}};
   Section source{"source",
                  {{"path"},
+                  {"from"},
+                  {"table"},
                   {"format"},
                   {"encoding"},
                   {"delimiter"},
@@ -111,7 +113,13 @@ struct Sections {
                     {"meta"}}};
 
   Section zones{"warehouse", {{"bronze"}, {"silver"}, {"gold"}}};
-  Section catalog{"catalog", {{"type"}, {"path"}}};
+  Section catalog{"catalog", {{"type"}, {"path"}, {"url"}}};
+  Section storage{"storage", {{"region"}, {"endpoint"}, {"path_style"}, {"kms_key", &zones}}};
+  Section connection{"connection", {{"type"}, {"url"}, {"slot"}, {"publication"}}};
+  Section sources{.name = "sources", .each_value = &connection};
+  Section server{
+      "server",
+      {{"listen"}, {"batch_interval"}, {"batch_size"}, {"file_interval"}, {"model_interval"}, {"upkeep_interval"}}};
   Section vault{"vault", {{"address"}, {"token"}, {"path"}, {"field"}, {"namespace"}}};
   Section token_key{"token_key", {{"file"}, {"vault", &vault}}};
   Section alerts{"alerts", {{"type"}, {"name"}, {"url"}, {"routing_key"}, {"headers"}, {"owners"}}};
@@ -120,7 +128,10 @@ struct Sections {
   Section project{"project",
                   {{"name"},
                    {"warehouse", &zones},
+                   {"storage", &storage},
                    {"catalog", &catalog},
+                   {"sources", &sources},
+                   {"server", &server},
                    {"defaults", &table},
                    {"alerts", &alerts},
                    {"metrics", &metrics},

@@ -19,13 +19,61 @@ constexpr std::string_view kDefaultWarehouse = "lake";
 constexpr std::array<std::array<std::string_view, 2>, 3> kZones = {
     {{kBronze, kQuarantine}, {kSilver, kState}, {kGold, kOps}}};
 
-fs::path read_zone(ValueReader& reader, const YamlNode& zones, std::string_view zone) {
+std::string read_zone(ValueReader& reader, const YamlNode& zones, std::string_view zone) {
   const YamlNode* node = zones.find(zone);
   if (node == nullptr) {
     reader.refuse(
         zones, std::format("`warehouse` lacks `{}`; give one folder, or one each for bronze, silver and gold", zone));
   }
-  return reader.local_path(node).value_or(kDefaultWarehouse);
+  return reader.place(node).value_or(std::string(kDefaultWarehouse));
+}
+
+/// Bronze's key is also for what lies in no zone, such as a backup, since bronze holds the most.
+void read_kms_keys(ValueReader& reader, const YamlNode* node, Project& project) {
+  if (node == nullptr) return;
+  for (const auto& spaces : kZones) {
+    const YamlNode* chosen = node->kind == YamlNode::Kind::kMap ? node->find(spaces.front()) : node;
+    if (chosen == nullptr) {
+      reader.refuse(*node, std::format("`kms_key` lacks `{}`; give one key, or one each for bronze, silver and gold",
+                                       spaces.front()));
+    }
+    const std::string key = reader.filled_text(chosen, "a key's id, alias or ARN").value_or("");
+    for (const std::string_view space : spaces) {
+      project.storage.kms_keys.emplace(project.namespace_locations.find(space)->second, key);
+    }
+    project.storage.kms_keys.emplace("", key);
+  }
+}
+
+void read_storage(ValueReader& reader, const YamlNode* node, Project& project) {
+  if (reader.map(node) == nullptr) return;
+  io::S3Settings& storage = project.storage;
+  storage.region = reader.filled_text(node->find("region"), "a region such as eu-west-1").value_or("");
+  storage.endpoint = reader.filled_text(node->find("endpoint"), "a URL").value_or("");
+  if (!storage.endpoint.empty() && !storage.endpoint.starts_with("https://") &&
+      !storage.endpoint.starts_with("http://")) {
+    reader.refuse_value(*node->find("endpoint"), "a URL that starts with https:// or http://");
+  }
+  storage.path_style = reader.boolean(node->find("path_style")).value_or(!storage.endpoint.empty());
+  read_kms_keys(reader, node->find("kms_key"), project);
+}
+
+void read_catalog(ValueReader& reader, const YamlNode* node, const fs::path& usual_file, Project& project) {
+  const YamlNode no_keys;
+  const YamlNode& catalog = reader.map(node) != nullptr ? *node : no_keys;
+  const bool is_postgres =
+      reader.choice<bool>(catalog.find("type"), {{"sqlite", false}, {"postgres", true}}).value_or(false);
+  if (const YamlNode* stray = catalog.find(is_postgres ? "path" : "url")) {
+    reader.refuse(*stray, std::format("`{}` is for `type: {}`", stray->key, is_postgres ? "sqlite" : "postgres"));
+  }
+  if (!is_postgres) {
+    project.catalog_file =
+        (project.root / reader.local_path(catalog.find("path")).value_or(usual_file)).lexically_normal();
+  } else if (catalog.find("url") == nullptr) {
+    reader.refuse(catalog, R"(a catalog in Postgres needs a `url`, such as "${CATALOG_URL}")");
+  } else {
+    project.catalog_url = reader.filled_text(catalog.find("url"), "a URL").value_or("");
+  }
 }
 
 /// With links followed, as far as the path exists.
@@ -64,35 +112,36 @@ bool may_match_both(const std::string& left, const std::string& right) {
 void read_lake_layout(ValueReader& reader, const YamlNode& settings, Project& project) {
   const YamlNode* warehouse = settings.find("warehouse");
   const bool has_zones = warehouse != nullptr && warehouse->kind == YamlNode::Kind::kMap;
-  const fs::path home = reader.local_path(has_zones ? nullptr : warehouse).value_or(kDefaultWarehouse);
+  const std::string home = reader.place(has_zones ? nullptr : warehouse).value_or(std::string(kDefaultWarehouse));
   for (const auto& spaces : kZones) {
-    const fs::path folder = project.root / (has_zones ? read_zone(reader, *warehouse, spaces.front()) : home);
+    const std::string folder = has_zones ? read_zone(reader, *warehouse, spaces.front()) : home;
     for (const std::string_view space : spaces) {
-      project.namespace_locations.emplace(space, io::location_of(folder / space));
+      project.namespace_locations.emplace(space,
+                                          io::resolve_location(project.root, std::format("{}/{}", folder, space)));
     }
   }
-
-  fs::path catalog_file = home / "catalog.db";
-  if (const YamlNode* catalog = reader.map(settings.find("catalog"))) {
-    reader.expect_word(catalog->find("type"), "sqlite");
-    catalog_file = reader.local_path(catalog->find("path")).value_or(catalog_file);
-  }
-  project.catalog_file = (project.root / catalog_file).lexically_normal();
+  read_storage(reader, settings.find("storage"), project);
+  read_catalog(reader, settings.find("catalog"), fs::path(io::is_local(home) ? home : kDefaultWarehouse) / "catalog.db",
+               project);
 }
 
-LakePaths::LakePaths(const Project& project) : root_(project.root), paths_{resolved(project.catalog_file)} {
-  for (const auto& [space, location] : project.namespace_locations)
-    paths_.push_back(resolved(io::local_path(location)));
+LakePaths::LakePaths(const Project& project) : root_(project.root) {
+  if (!project.catalog_file.empty()) paths_.push_back(resolved(project.catalog_file));
+  for (const auto& [space, location] : project.namespace_locations) paths_.push_back(path_of(location));
 }
 
-bool LakePaths::overlaps(const fs::path& source) const {
-  const fs::path pattern = resolved(root_ / source);
+fs::path LakePaths::path_of(const std::string& place) const {
+  return io::is_local(place) ? resolved(root_ / io::local_path(place)) : fs::path(place);
+}
+
+bool LakePaths::overlaps(const std::string& source) const {
+  const fs::path pattern = path_of(source);
   return std::ranges::any_of(paths_, [&](const fs::path& path) { return is_along(pattern, path); });
 }
 
-bool LakePaths::may_share_files(const fs::path& source, const fs::path& other) const {
-  const fs::path left = resolved(root_ / source);
-  const fs::path right = resolved(root_ / other);
+bool LakePaths::may_share_files(const std::string& source, const std::string& other) const {
+  const fs::path left = path_of(source);
+  const fs::path right = path_of(other);
   for (auto a = left.begin(), b = right.begin(); a != left.end() && b != right.end(); ++a, ++b) {
     if (a->empty() || b->empty() || *a == "**" || *b == "**") return true;
     if (*a != *b && !may_match_both(a->string(), b->string())) return false;

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "project/alert_settings.h"
 #include "project/check_files.h"
+#include "project/connection_keys.h"
 #include "project/contract_checks.h"
 #include "project/contract_files.h"
 #include "project/dbt_checks.h"
@@ -32,6 +33,11 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int64_t kLeastMemoryBytes = 64 * kMiB;
+
+const YamlNode* catalog_type(const YamlNode& settings) {
+  const YamlNode* catalog = settings.find("catalog");
+  return catalog != nullptr ? catalog->find("type") : nullptr;
+}
 
 class ProjectLoader {
  public:
@@ -83,7 +89,13 @@ class ProjectLoader {
     for (const YamlNode& entry : reader_.entries(file.find("environments"))) {
       names.push_back(entry.key);
       if (entry.kind == YamlNode::Kind::kNull || reader_.map(&entry) == nullptr) continue;
-      if (entry.key == environment) settings = merge_nodes(std::move(settings), entry);
+      if (entry.key != environment) continue;
+      // Another type of catalog has other keys.
+      if (const YamlNode *type = catalog_type(entry), *usual = catalog_type(file);
+          type != nullptr && type->written != (usual != nullptr ? usual->written : "sqlite")) {
+        std::erase_if(settings.children, [](const YamlNode& child) { return child.key == "catalog"; });
+      }
+      settings = merge_nodes(std::move(settings), entry);
     }
     if (environment && !std::ranges::contains(names, *environment)) {
       problems_.add({kProjectFile}, std::format("there is no environment `{}`; `environments` has {}", *environment,
@@ -96,6 +108,8 @@ class ProjectLoader {
     if (settings.find("name") == nullptr) reader_.refuse(settings, "the project needs a `name`, such as `name: shop`");
     project_.name = reader_.identifier(settings.find("name")).value_or("");
     read_lake_layout(reader_, settings, project_);
+    read_database_sources(reader_, settings.find("sources"), project_);
+    project_.server = read_server_settings(reader_, settings.find("server"));
     project_.signals.alerts = read_alerts(reader_, settings.find("alerts"));
     project_.signals.metrics_file = read_metrics_file(reader_, settings.find("metrics"), project_.root);
     project_.signals.lineage = read_lineage_sinks(reader_, settings.find("lineage"), project_);
@@ -127,7 +141,18 @@ class ProjectLoader {
       source_places.push_back(file.find("source") != nullptr ? file.find("source")->place : file.place);
     }
     names.keep_history_names_free();
-    for (size_t i = 0; i < project_.tables.size(); ++i) check_deleted_files(project_.tables[i], source_places[i], lake);
+    for (size_t i = 0; i < project_.tables.size(); ++i) {
+      check_deleted_files(project_.tables[i], source_places[i], lake);
+      check_source_exists(project_.tables[i].source, source_places[i]);
+    }
+  }
+
+  void check_source_exists(const SourceConfig& source, const Place& place) {
+    if (!source.is_database() || project_.find_source(source.from) != nullptr) return;
+    std::vector<std::string> names;
+    for (const DatabaseSource& known : project_.sources) names.push_back(known.name);
+    problems_.add(place, std::format("`from` must name one of the `sources` of tarn.yml, which has {}",
+                                     names.empty() ? "none" : join(names, ", ")));
   }
 
   std::vector<YamlNode> read_table_files() {
@@ -192,6 +217,11 @@ class ProjectLoader {
 };
 
 }  // namespace
+
+const DatabaseSource* Project::find_source(std::string_view source_name) const {
+  const auto found = std::ranges::find(sources, source_name, &DatabaseSource::name);
+  return found == sources.end() ? nullptr : &*found;
+}
 
 std::string Project::table_location(std::string_view space, std::string_view table) const {
   const auto location = namespace_locations.find(space);

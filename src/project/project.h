@@ -8,7 +8,9 @@
 #include <variant>
 #include <vector>
 
+#include "io/s3_settings.h"
 #include "project/check.h"
+#include "project/connections.h"
 #include "project/signals.h"
 #include "project/table_config.h"
 
@@ -39,7 +41,11 @@ struct Project {
   std::filesystem::path root;  // absolute
   std::string name;
   std::map<std::string, std::string, std::less<>> namespace_locations;  // one for each namespace above
-  std::filesystem::path catalog_file;
+  io::S3Settings storage;
+  std::filesystem::path catalog_file;  // of SQLite; or else empty, and
+  std::string catalog_url;             // that of Postgres
+  std::vector<DatabaseSource> sources;
+  ServerSettings server;
   int64_t memory_limit_bytes = 2 * kGiB;
   Retention retention;
   bool runs_upkeep = true;  // whether a run compacts and expires the tables that it writes
@@ -56,6 +62,8 @@ struct Project {
   Signals signals;
   std::vector<std::string> warnings;  // each with its file and line
 
+  /// Null if there is none of that name.
+  const DatabaseSource* find_source(std::string_view source_name) const;
   /// Where a new table goes.
   std::string table_location(std::string_view space, std::string_view table) const;
 };

@@ -80,15 +80,32 @@ std::optional<OperationColumn> read_operation(ValueReader& reader, const YamlNod
 void read_path(ValueReader& reader, const YamlNode& node, const LakePaths& lake, SourceConfig& source) {
   const YamlNode* path_node = node.find("path");
   if (path_node == nullptr) reader.refuse(node, "`source` needs a `path`: a file, a folder or a glob");
-  const auto path = reader.local_path(path_node);
+  const auto path = reader.place(path_node);
   if (!path) return;
-  source.path = path->string();
+  source.path = *path;
   source.path_for_messages = path_node->written;
   if (lake.overlaps(*path)) {
     reader.refuse(*path_node, std::format("the source `{}` overlaps the lake, so tarn would read its own files; "
                                           "give the input a folder of its own",
                                           path_node->written));
   }
+}
+
+/// Of the other keys, those that the project's defaults give are for the tables that read files.
+SourceConfig read_database_table(ValueReader& reader, const YamlNode& node) {
+  for (const YamlNode& entry : node.children) {
+    if (entry.key != "from" && entry.key != "table") reader.only_if(false, node, entry.key, "files, not `from`");
+  }
+  SourceConfig source{.format = SourceFormat::kPostgres};
+  source.from = reader.identifier(node.find("from")).value_or("");
+  const YamlNode* table = node.find("table");
+  if (table == nullptr) reader.refuse(node, "`from` needs a `table`, such as public.orders");
+  const std::string name = reader.filled_text(table, "a table's name").value_or("");
+  const size_t dot = name.find('.');
+  source.schema = dot == std::string::npos ? "public" : name.substr(0, dot);
+  source.table = name.substr(dot + 1);
+  source.path_for_messages = std::format("postgres://{}/{}.{}", source.from, source.schema, source.table);
+  return source;
 }
 
 void read_csv_options(ValueReader& reader, const YamlNode& node, SourceConfig& source) {
@@ -125,6 +142,11 @@ SourceConfig read_source(ValueReader& reader, const YamlNode& table, const LakeP
   }
   const YamlNode* node = reader.map(table.find("source"));
   if (node == nullptr) return {};
+  const YamlNode* from = node->find("from");
+  const YamlNode* path = node->find("path");
+  const bool has_own_path = path != nullptr && path->place.file != kProjectFile;
+  if (from != nullptr && (!has_own_path || from->place.file != kProjectFile)) return read_database_table(reader, *node);
+  reader.only_if(false, *node, "table", "`from`, which names a database");
 
   SourceConfig source;
   read_path(reader, *node, lake, source);

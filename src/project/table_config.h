@@ -91,7 +91,7 @@ struct PiiRule {
   Pii pii = Pii::kNone;
 };
 
-enum class SourceFormat { kCsv, kJson, kParquet, kDebezium, kDms };
+enum class SourceFormat { kCsv, kJson, kParquet, kDebezium, kDms, kPostgres };
 
 enum class TextEncoding { kUtf8, kUtf16, kLatin1, kWindows1252 };
 
@@ -105,8 +105,8 @@ struct OperationColumn {
 };
 
 struct SourceConfig {
-  std::string path;                    // a file, a folder or a glob, as written: relative to the project, or absolute
-  std::string path_for_messages;       // with each `${VAR}` left in
+  std::string path;                    // a file, a folder or a glob: relative to the project, absolute, or on S3
+  std::string path_for_messages;       // with each `${VAR}` left in; for a database, postgres://SOURCE/SCHEMA.TABLE
   std::optional<SourceFormat> format;  // none: by each file's extension
   TextEncoding encoding = TextEncoding::kUtf8;
 
@@ -127,6 +127,13 @@ struct SourceConfig {
   std::chrono::milliseconds settle{0};
   std::optional<std::string> marker;  // a file beside it that must exist; "{name}" stands for its name
   bool delete_after_ingest = false;
+
+  // In place of all the above but the format: a table of one of the project's `sources`.
+  std::string from;
+  std::string schema;
+  std::string table;
+
+  bool is_database() const { return !from.empty(); }
 };
 
 enum class TableMode {
@@ -162,6 +169,8 @@ struct TableConfig {
   TableSettings settings;
 
   bool merges_by_key() const { return mode != TableMode::kAppend; }
+  /// Whether silver has a database table's rows, with no key to change them by.
+  bool mirrors_without_key() const { return source.is_database() && key.empty(); }
   /// Whether its input holds values that must not be stored or shown.
   bool has_secrets() const {
     return require_classification ||

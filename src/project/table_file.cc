@@ -98,8 +98,9 @@ TableConfig read_table(ValueReader& reader, const YamlNode& file, const YamlNode
                                                           {"append", TableMode::kAppend},
                                                           {"snapshot", TableMode::kSnapshot}})
                    .value_or(table.key.empty() ? TableMode::kAppend : TableMode::kUpsert);
-  const YamlNode* sequence_by = reader.only_if(table.source.format != SourceFormat::kDebezium, node, "sequence_by",
-                                               "csv, json, parquet and dms, which have no log position");
+  const bool has_log = table.source.format == SourceFormat::kDebezium || table.source.is_database();
+  const YamlNode* sequence_by =
+      reader.only_if(!has_log, node, "sequence_by", "csv, json, parquet and dms, which have no log position");
   table.sequence_by = read_column_names(reader, sequence_by, table.columns);
   table.history = read_history(reader, node.find("history"), table.columns);
   check_table_rules(reader, node, table);

@@ -29,6 +29,9 @@ inline catalog::TableName ledger_table(std::string_view name) {
   return {std::string(kState), std::string(name) + "_files"};
 }
 
+/// What the lake knows of its sources' replication slots.
+inline catalog::TableName source_records_table() { return {std::string(kState), "sources"}; }
+
 /// Where a model's table is kept while the model is a view.
 inline catalog::TableName kept_table(std::string_view name) {
   return {std::string(kState), std::string(name) + "_as_table"};

@@ -16,13 +16,13 @@ struct Lacking {
 
 constexpr auto kLackingKeys = std::to_array<Lacking>({
     {"files", "policies.yml policies.yaml"},
-    {"project", "sources storage engine server llm"},
-    {"catalog", "url"},
-    {"source", "from table topic start"},
+    {"project", "engine llm"},
+    {"connection", "brokers schema_registry properties"},
+    {"source", "topic start"},
 });
 
 constexpr auto kLackingValues = std::to_array<Lacking>({
-    {"type", "postgres rest glue"},
+    {"type", "rest glue kafka kinesis"},
     {"format", "avro"},
 });
 

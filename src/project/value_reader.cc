@@ -1,5 +1,7 @@
 #include "project/value_reader.h"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <charconv>
 #include <cstdlib>
@@ -146,9 +148,8 @@ std::optional<std::string> ValueReader::identifier(const YamlNode* node) {
 std::optional<std::filesystem::path> ValueReader::local_path(const YamlNode* node) {
   const auto value = text(node);
   if (!value) return std::nullopt;
-  if (const std::string_view scheme = io::scheme_of(*value); !scheme.empty() && scheme != "file") {
-    const std::string what = std::format("remote storage ({})", quote_for_message(node->written));
-    refuse(*node, not_supported(what) + "; use a local folder");
+  if (!io::is_local(*value)) {
+    refuse_value(*node, "a path on this machine");
   } else if (trim(*value).empty() || value->contains('\0')) {
     refuse_value(*node, "a path");
   } else if (*value == "~" || value->starts_with("~/")) {
@@ -156,6 +157,25 @@ std::optional<std::filesystem::path> ValueReader::local_path(const YamlNode* nod
   } else {
     return io::local_path(*value);
   }
+  return std::nullopt;
+}
+
+std::optional<std::string> ValueReader::place(const YamlNode* node) {
+  static const RE2 object(R"(s3://[\w.-]{3,255}(/[^/\x00]+)*)");
+  const auto value = text(node);
+  if (!value) return std::nullopt;
+  if (io::is_local(*value)) return local_path(node).transform([](const auto& path) { return path.string(); });
+  if (!io::is_on_s3(*value)) {
+    const std::string what = std::format("this kind of storage ({})", quote_for_message(node->written));
+    refuse(*node, not_supported(what) + "; use a local folder, or s3://");
+    return std::nullopt;
+  }
+  std::string location = io::resolve_location({}, *value);
+  if (RE2::FullMatch(location, object) &&
+      std::filesystem::path(location.substr(4)).lexically_normal() == location.substr(4)) {
+    return location;
+  }
+  refuse_value(*node, "s3://BUCKET or s3://BUCKET/PREFIX, with no empty part, `.` or `..`");
   return std::nullopt;
 }
 

@@ -44,6 +44,8 @@ class ValueReader {
   std::optional<std::string> identifier(const YamlNode* node);
   /// A path on this machine, which may be relative.
   std::optional<std::filesystem::path> local_path(const YamlNode* node);
+  /// Such a path, or "s3://bucket/key" with no slash at its end.
+  std::optional<std::string> place(const YamlNode* node);
 
   /// The index of the value among `words`.
   std::optional<size_t> word(const YamlNode* node, std::span<const std::string_view> words);

@@ -64,9 +64,12 @@ Finding share_found(const project::Check& check, double found, double events, st
 }
 
 Assessment assess_appended(const SoughtEvents& events, const project::Check& check, CheckedTable& table) {
-  const auto numbers = table.figures().ask(
-      {{std::format("count(*) FILTER ({})", events.condition), table.rows(events.rows)},
-       {std::format("count(*) FILTER (_op NOT IN ('d', 't') AND {})", events.condition), events.source}});
+  const std::string floor = table::progress_text(table::progress_of(*table.metadata()), decode::kFloorProgress);
+  const auto numbers =
+      table.figures().ask({{std::format("count(*) FILTER ({})", events.condition), table.rows(events.rows)},
+                           {std::format("count(*) FILTER (_op NOT IN ('d', 't') AND _position >= {} AND {})",
+                                        quote_literal(floor), events.condition),
+                            events.source}});
   if (!numbers) return std::nullopt;
   return share_found(check, numbers->front().value_or(0), numbers->back().value_or(0), events.noun);
 }
@@ -81,8 +84,8 @@ std::string lost_events(const SoughtEvents& events, const CheckedTable& table, c
   }
   const table::Progress progress = table::progress_of(*table.metadata());
   const auto floor = progress.find(decode::kFloorProgress);
-  // A full extract's rows share the position of the truncate that they follow.
-  const bool spares_equal = config.mode == project::TableMode::kSnapshot;
+  // The rows of a full extract or a database's snapshot share the position of the truncate that they follow.
+  const bool spares_equal = config.mode == project::TableMode::kSnapshot || config.source.is_database();
   // A connector's first transaction may beat a snapshot row, which ends in `+`, from a lower position.
   return std::format(
       "(SELECT {0}, _op, _source, _run_id FROM (FROM {1} WHERE _position > {2} OR ({3} AND _position = {2} AND _op != "

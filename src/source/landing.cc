@@ -39,10 +39,19 @@ bool matches(std::span<const std::string> glob, std::span<const std::string> par
   return ::fnmatch(glob[0].c_str(), parts[0].c_str(), 0) == 0 && matches(glob.subspan(1), parts.subspan(1));
 }
 
-std::vector<LandedFile> list_below(io::Storage& storage, const fs::path& root, const fs::path& folder,
+/// Where a source's paths start: in the project, or in a bucket.
+struct LandingRoot {
+  fs::path project;
+  std::string bucket;  // "s3://name", or empty
+
+  std::string name_of(const fs::path& path) const { return bucket + path.string(); }
+  std::string location_of(const fs::path& path) const { return io::resolve_location(project, name_of(path)); }
+};
+
+std::vector<LandedFile> list_below(io::Storage& storage, const LandingRoot& root, const fs::path& folder,
                                    std::span<const std::string> glob) {
-  const std::string location = io::location_of(root / folder);
-  std::string prefix = (folder / "x").lexically_normal().string();
+  const std::string location = root.location_of(folder);
+  std::string prefix = root.name_of((folder / "x").lexically_normal());
   prefix.pop_back();
   std::vector<io::FileInfo> listed = storage.list(location);
   std::vector<std::pair<std::string_view, io::FileInfo*>> taken;  // these sort quicker than the files would
@@ -62,9 +71,12 @@ std::vector<LandedFile> list_below(io::Storage& storage, const fs::path& root, c
 }  // namespace
 
 std::vector<LandedFile> list_landed_files(io::Storage& storage, const fs::path& project_root, const std::string& path) {
-  const fs::path whole = io::local_path(path).lexically_normal();
-  if (auto file = storage.stat(io::location_of(project_root / whole))) return {{whole.string(), std::move(*file)}};
-  if (auto files = list_below(storage, project_root, whole, {}); !files.empty()) return files;
+  const LandingRoot root{project_root, io::is_local(path) ? "" : "s3://" + std::string(io::object_name(path).bucket)};
+  const fs::path whole =
+      (root.bucket.empty() ? io::local_path(path) : fs::path("/") / io::object_name(path).key).lexically_normal();
+  // As a folder first: on S3, an object may have a folder's name, or the right to look at it may be lacking.
+  if (auto files = list_below(storage, root, whole, {}); !files.empty()) return files;
+  if (auto file = storage.stat(root.location_of(whole))) return {{root.name_of(whole), std::move(*file)}};
 
   fs::path folder;
   std::vector<std::string> glob;
@@ -75,7 +87,7 @@ std::vector<LandedFile> list_landed_files(io::Storage& storage, const fs::path& 
       glob.push_back(part.string());
     }
   }
-  return glob.empty() ? std::vector<LandedFile>() : list_below(storage, project_root, folder, glob);
+  return glob.empty() ? std::vector<LandedFile>() : list_below(storage, root, folder, glob);
 }
 
 std::string marker_of(std::string_view file, std::string_view marker) {

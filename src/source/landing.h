@@ -10,7 +10,7 @@
 namespace tarn::source {
 
 struct LandedFile {
-  std::string name;  // as the source's path spells it: relative to the project, unless that path is absolute
+  std::string name;  // as the source's path spells it: relative to the project, unless it is absolute or on S3
   io::FileInfo info;
 };
 

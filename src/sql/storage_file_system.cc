@@ -48,8 +48,7 @@ class StorageFileSystem final : public duckdb::FileSystem {
   bool CanSeek() override { return true; }
   /// DuckDB reads ahead in large pieces from files that are not.
   bool OnDiskFile(duckdb::FileHandle& handle) override {
-    const std::string_view scheme = io::scheme_of(std::string_view(handle.path).substr(kStoragePrefix.size()));
-    return scheme.empty() || scheme == "file";
+    return io::is_local(std::string_view(handle.path).substr(kStoragePrefix.size()));
   }
 
  private:

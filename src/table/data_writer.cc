@@ -164,7 +164,7 @@ struct DataWriter::State {
   void turn_to(Partition& partition, const arrow::RecordBatch& sample) {
     if (!open.empty()) open.back()->file->end_row_group();
     std::erase(open, &partition);
-    while (!open.empty() && (open.size() >= kMaxOpenFiles || footer_memory_bytes() > memory_bytes / 4)) {
+    while (!open.empty() && (open.size() >= kMaxOpenFiles || held_memory_bytes() > memory_bytes / 4)) {
       close_file(*open.front());
     }
     if (!partition.file) {
@@ -174,9 +174,9 @@ struct DataWriter::State {
     open.push_back(&partition);
   }
 
-  int64_t footer_memory_bytes() const {
+  int64_t held_memory_bytes() const {
     int64_t bytes = 0;
-    for (const Partition* partition : open) bytes += partition->file->footer_memory_bytes();
+    for (const Partition* partition : open) bytes += partition->file->held_memory_bytes();
     return bytes;
   }
 

@@ -29,6 +29,7 @@ class ParquetSink final : public arrow::io::OutputStream {
   bool closed() const override { return false; }
 
   int64_t size_bytes() const { return size_bytes_; }
+  int64_t buffered_bytes() const { return file_ ? file_->buffered_bytes() : 0; }
   /// Later bytes go nowhere.
   std::unique_ptr<io::OutputFile> release() { return std::move(file_); }
 

@@ -78,8 +78,8 @@ int64_t ParquetWriter::buffered_bytes() const {
   return bytes;
 }
 
-int64_t ParquetWriter::footer_memory_bytes() const {
-  return file_->row_group_count() * std::ssize(layout_.parquet.leaves) * 2 * kKiB;
+int64_t ParquetWriter::held_memory_bytes() const {
+  return file_->row_group_count() * std::ssize(layout_.parquet.leaves) * 2 * kKiB + file_->sink().buffered_bytes();
 }
 
 iceberg::DataFile ParquetWriter::close() {

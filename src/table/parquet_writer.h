@@ -49,8 +49,8 @@ class ParquetWriter {
   int64_t written_bytes() const;
   /// The open row group. Its last pages are not compressed yet, so it will take less in the file.
   int64_t buffered_bytes() const;
-  /// About what the descriptions of the ended row groups take in memory.
-  int64_t footer_memory_bytes() const;
+  /// About what the ended row groups take in memory: their descriptions, and what storage has yet to send.
+  int64_t held_memory_bytes() const;
 
   /// The file's path, counts and statistics. It must have a row.
   iceberg::DataFile close();

@@ -2,11 +2,13 @@
 
 #include <gtest/gtest.h>
 
+#include <cstdlib>
 #include <filesystem>
 #include <memory>
 #include <string>
 #include <vector>
 
+#include "catalog/postgres_catalog.h"
 #include "catalog/sqlite_catalog.h"
 #include "io/local_storage.h"
 #include "support/fakes.h"
@@ -20,7 +22,15 @@ inline const TableName kEvents{"bronze", "events"};
 
 struct CatalogFixture : testing::Test {
   std::unique_ptr<Catalog> open(const std::string& lake = "lake", const std::string& name = "shop") {
-    return open_sqlite_catalog(folder.path() / lake / "catalog.db", name, storage, clock, ids);
+    return open_through(storage, lake, name);
+  }
+
+  /// SQLite's, unless tests/services has started another catalog for the suite `AnyCatalog`.
+  std::unique_ptr<Catalog> open_through(io::Storage& files, const std::string& lake = "lake",
+                                        const std::string& name = "shop") {
+    const char* url = std::getenv("TARN_TEST_CATALOG_URL");
+    return url != nullptr ? open_postgres_catalog(url, folder.path() / lake / name, files, clock, ids)
+                          : open_sqlite_catalog(folder.path() / lake / "catalog.db", name, files, clock, ids);
   }
 
   TableCommit creation(const TableName& name, const std::string& lake = "lake") {

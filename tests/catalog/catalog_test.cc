@@ -76,7 +76,7 @@ TEST_F(AnyCatalog, OneStaleRequirementRefusesEveryTableAndLeavesNoFile) {
 TEST_F(AnyCatalog, LosingTheRaceForOneTableRefusesEveryTableAndLeavesNoFile) {
   land(creation(kOrders));
   auto files = folder.files();
-  const auto rival = open_sqlite_catalog(folder.path() / "lake/catalog.db", "shop", real_storage, clock, ids);
+  const auto rival = open_through(real_storage);
   faults.fail_if([&](std::string_view call) {
     if (call != "sync") return false;
     files.insert(rival->commit(std::vector{setting(kOrders, "by", "rival")}).tables.at(0).metadata_location);
@@ -136,6 +136,34 @@ TEST_F(AnyCatalog, WritersOnManyThreadsAndConnectionsLoseNothing) {
   });
   EXPECT_EQ(properties_of(kOrders).size(), 12U);
   EXPECT_EQ(real_storage.list(folder.location("lake/silver")).size(), 13U);
+}
+
+TEST_F(AnyCatalog, WritersThatNameTwoTablesInEitherOrderAllLand) {
+  ASSERT_EQ(outcome({creation(kOrders), creation(kEvents)}), kLanded);
+  ThreadExecutor(2).run(6, [&](size_t writer) {
+    const std::string key = std::format("key{}", writer);
+    std::vector commits = {setting(kOrders, key, "set"), setting(kEvents, key, "set")};
+    if (writer % 2 == 0) std::swap(commits[0], commits[1]);
+    for (const auto own = open(); outcome_in(*own, commits) == kRefused;) continue;
+  });
+  EXPECT_EQ(properties_of(kOrders).size(), 6U);
+  EXPECT_EQ(properties_of(kEvents), properties_of(kOrders));
+}
+
+TEST_F(AnyCatalog, PointersAreSwappedInOrderOrNotAtAllAndNoViewHasATablesName) {
+  const std::string location = land(creation(kOrders)).metadata_location;
+  const auto repoint = [&](const std::vector<PointerSwap>& swaps) { return catalog->repoint(swaps).outcome; };
+  const PointerSwap view{kOrders, std::nullopt, "view.json", PointerKind::kView};
+  EXPECT_THAT([&] { repoint({view}); }, fails_with(ErrorKind::kProject, "a table in the catalog has this name"));
+  EXPECT_EQ(repoint({{kEvents, std::nullopt, location}, {kOrders, "stale", std::nullopt}}), kRefused);
+  EXPECT_THAT(catalog->list_tables(), ElementsAre(kOrders));
+
+  EXPECT_EQ(repoint({{kOrders, location, std::nullopt}, view, {kEvents, std::nullopt, location}}), kLanded);
+
+  EXPECT_THAT(catalog->list_tables(), ElementsAre(kEvents));
+  EXPECT_THAT(catalog->list_views(), ElementsAre(kOrders));
+  EXPECT_FALSE(catalog->load(kOrders));
+  EXPECT_EQ(catalog->pointers().at(1).kind, PointerKind::kView);
 }
 
 TEST_F(AnyCatalog, ANameMatchesInAnyCaseButAnExactOneComesFirst) {

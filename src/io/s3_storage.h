@@ -1,0 +1,14 @@
+#pragma once
+
+#include <memory>
+
+#include "io/s3_settings.h"
+#include "io/storage.h"
+
+namespace tarn::io {
+
+/// S3, or a store that speaks its protocol. A new file appears whole, and durably, when it is closed; only then does it
+/// fail for one that exists. An open file that is replaced throws kConflict. It must outlive its files.
+std::unique_ptr<Storage> open_s3_storage(S3Settings settings);
+
+}  // namespace tarn::io

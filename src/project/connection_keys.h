@@ -1,0 +1,13 @@
+#pragma once
+
+#include "project/project.h"
+#include "project/value_reader.h"
+
+namespace tarn::project {
+
+/// `sources`. The project's name must have been read.
+void read_database_sources(ValueReader& reader, const YamlNode* node, Project& project);
+
+ServerSettings read_server_settings(ValueReader& reader, const YamlNode* node);
+
+}  // namespace tarn::project
