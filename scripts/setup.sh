@@ -86,16 +86,28 @@ install_duckdb_headers() {
   rm -r "$dir/download"
 }
 
-install_jars() {
-  local dir=$1 spec=$2 coordinates
+maven_dependency() {
+  local goal=$1
+  shift
   # The machine's own Maven comes first: its Java knows the machine's certificate authorities, and conda's does not.
   local -a maven=(mvn)
   command -v mvn >/dev/null || maven=(env "JAVA_HOME=$PWD/.dev/tools/lib/jvm" .dev/tools/bin/mvn)
+  "${maven[@]}" --batch-mode --quiet --strict-checksums "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:$goal" \
+    "$@" </dev/null
+}
+
+install_jars() {
+  local dir=$1 spec=$2 coordinates
   rm -rf "$dir"
   while read -r coordinates; do
-    "${maven[@]}" --batch-mode --quiet --strict-checksums org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy \
-      "-Dartifact=$coordinates" "-DoutputDirectory=$PWD/$dir" </dev/null
+    maven_dependency copy "-Dartifact=$coordinates" "-DoutputDirectory=$PWD/$dir"
   done < <(grep -v '^#' "$spec")
+}
+
+install_class_path() {
+  local dir=$1 spec=$2
+  rm -rf "$dir"
+  maven_dependency copy-dependencies --file "$spec" -DincludeScope=runtime "-DoutputDirectory=$PWD/$dir"
 }
 
 install_from_pypi() {
@@ -139,6 +151,11 @@ need_jars() {
 
 # Tests and benchmarks call these themselves, when they come to need them.
 need_services() { ensure .dev/services tests/services/environment.yml install_environment; }
+
+need_kafka() {
+  need_tools
+  ensure .dev/kafka tests/services/pom.xml install_class_path
+}
 
 need_trino() { ensure .dev/trino bench/environment.yml install_environment; }
 

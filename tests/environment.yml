@@ -17,6 +17,7 @@ dependencies:
   - psycopg=3.2.3
   - boto3=1.43.107
   - vault=2.0.1
+  - python-confluent-kafka=2.14.0
   # peers
   - fastavro=1.12.1
   - pyarrow=25.0.0
