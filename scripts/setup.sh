@@ -110,6 +110,13 @@ install_class_path() {
   maven_dependency copy-dependencies --file "$spec" -DincludeScope=runtime "-DoutputDirectory=$PWD/$dir"
 }
 
+# Its folder is inside that of its jars, so new jars have it compiled again.
+install_launcher() {
+  local dir=$1 spec=$2
+  rm -rf "$dir"
+  .dev/tools/lib/jvm/bin/javac -proc:none -cp "${dir%/*}/*" -d "$dir" "$spec"
+}
+
 install_from_pypi() {
   local dir=$1 spec=$2
   rm -rf "$dir"
@@ -155,6 +162,12 @@ need_services() { ensure .dev/services tests/services/environment.yml install_en
 need_kafka() {
   need_tools
   ensure .dev/kafka tests/services/pom.xml install_class_path
+}
+
+need_rest_catalog() {
+  need_tools
+  ensure .dev/rest_catalog tests/services/rest_catalog/pom.xml install_class_path
+  ensure .dev/rest_catalog/launcher tests/services/rest_catalog/Launcher.java install_launcher
 }
 
 need_trino() { ensure .dev/trino bench/environment.yml install_environment; }
