@@ -29,6 +29,7 @@ dependencies:
   - libcurl=8.23
   - aws-sdk-cpp=1.11.833
   - libpq=18
+  - librdkafka=2.14
   - cpp-httplib=0.43
   - zlib=1.3
   - zstd=1.5

@@ -1,4 +1,4 @@
-"""Stands between tarn and an object store, to list its requests and to spoil some."""
+"""Stands between tarn and S3 or another service of AWS, to list its requests and to spoil some."""
 
 import http.client
 import threading
@@ -15,6 +15,7 @@ class Request:
     method: str
     path: str
     headers: dict[str, str]  # by their names in lower case
+    start: bytes  # of the body
 
 
 class S3Proxy:
@@ -29,7 +30,7 @@ class S3Proxy:
 
             def forward(self) -> None:
                 body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-                request = Request(self.command, self.path, {k.lower(): v for k, v in self.headers.items()})
+                request = Request(self.command, self.path, {k.lower(): v for k, v in self.headers.items()}, body[:1000])
                 proxy.requests.append(request)
                 fault = proxy.fault(request)
                 if fault == "slow down":

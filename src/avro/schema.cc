@@ -43,9 +43,9 @@ std::string text_attribute(const Json& object, const char* key) {
   return found != object.end() && found->is_string() ? found->get<std::string>() : std::string();
 }
 
-std::optional<int32_t> field_id_of(const Json& field) {
-  const auto found = field.find("field-id");
-  if (found == field.end() || !found->is_number_integer() || !std::in_range<int32_t>(found->get<int64_t>())) return {};
+std::optional<int32_t> int_attribute(const Json& object, const char* key) {
+  const auto found = object.find(key);
+  if (found == object.end() || !found->is_number_integer() || !std::in_range<int32_t>(found->get<int64_t>())) return {};
   return found->get<int32_t>();
 }
 
@@ -60,9 +60,12 @@ class SchemaParser {
     const Json& type = attribute(json, "type");
     if (!type.is_string()) return parse(type, space, depth + 1);
     const auto name = type.get<std::string>();
-    Schema schema{.logical_type = text_attribute(json, "logicalType")};
+    Schema schema{.logical_type = text_attribute(json, "logicalType"),
+                  .connect_name = text_attribute(json, "connect.name"),
+                  .precision = int_attribute(json, "precision").value_or(0),
+                  .scale = int_attribute(json, "scale").value_or(0)};
     if (name == "record" || name == "enum" || name == "fixed") return define(std::move(schema), json, space, depth);
-    if (name != "array" && name != "map") return by_name(name, space, schema.logical_type, depth);
+    if (name != "array" && name != "map") return by_name(name, space, std::move(schema), depth);
     schema.kind = name == "array" ? Kind::kArray : Kind::kMap;
     schema.items = parse(attribute(json, name == "array" ? "items" : "values"), space, depth + 1);
     return std::make_shared<Schema>(std::move(schema));
@@ -85,9 +88,10 @@ class SchemaParser {
     return name.contains('.') || space.empty() ? name : space + "." + name;
   }
 
-  SchemaPtr by_name(const std::string& name, const std::string& space, const std::string& logical_type, int depth) {
+  SchemaPtr by_name(const std::string& name, const std::string& space, Schema annotated, int depth) {
     const auto kind = static_cast<Kind>(std::ranges::find(kKindNames, name) - kKindNames.begin());
-    if (kind <= Kind::kString) return std::make_shared<Schema>(Schema{.kind = kind, .logical_type = logical_type});
+    annotated.kind = kind;
+    if (kind <= Kind::kString) return std::make_shared<Schema>(std::move(annotated));
 
     auto found = named_.find(full_name(name, space));
     if (found == named_.end()) found = named_.find(name);
@@ -132,7 +136,7 @@ class SchemaParser {
     const std::string space = record.name.substr(0, dot == std::string::npos ? 0 : dot);
     for (const Json& field : attribute(json, "fields", Json::value_t::array)) {
       record.fields.push_back({.name = attribute(field, "name", Json::value_t::string).get<std::string>(),
-                               .id = field_id_of(field),
+                               .id = int_attribute(field, "field-id"),
                                .schema = parse(attribute(field, "type"), space, depth + 1)});
     }
   }

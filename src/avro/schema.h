@@ -41,6 +41,9 @@ struct Schema {
   Kind kind = Kind::kNull;
   std::string name;  // fixed, enum and record: with its namespace
   std::string logical_type;
+  std::string connect_name;  // the logical type that Kafka Connect gave it
+  int precision = 0;         // a decimal's
+  int scale = 0;
   size_t size_bytes = 0;             // fixed
   std::vector<std::string> symbols;  // enum
   std::vector<Field> fields;         // record

@@ -24,6 +24,18 @@ std::string hint_for_missing(std::string_view full_name, std::span<const TableNa
 
 }  // namespace
 
+std::optional<std::string> conflict_with(const std::optional<Table>& table, const TableCommit& commit) {
+  try {
+    with_context(commit.name.full(), [&] {
+      iceberg::apply_updates(table ? table->metadata.get() : nullptr, "", commit.requirements, commit.updates, 0);
+    });
+    return std::nullopt;
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::kConflict) throw;
+    return error.what();
+  }
+}
+
 Table load_named(Catalog& catalog, std::string_view full_name) {
   const std::vector<TableName> tables = catalog.list_tables();
   auto found = std::ranges::find(tables, full_name, &TableName::full);

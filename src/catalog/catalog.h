@@ -85,6 +85,12 @@ struct CommitResult {
   std::vector<Table> tables;  // if landed, in the order given
 };
 
+/// Where a new table goes.
+struct Placement {
+  std::string location;
+  std::string uuid;  // empty unless the catalog chooses it
+};
+
 /// Safe to call from any thread.
 class Catalog {
  public:
@@ -95,6 +101,14 @@ class Catalog {
   virtual std::vector<TableName> list_tables() = 0;
 
   virtual std::optional<Table> load(const TableName& name) = 0;
+
+  /// Asked before a new table's files are written.
+  virtual Placement place_table(const TableName& /*name*/, std::string wanted_location) {
+    return {std::move(wanted_location)};
+  }
+
+  /// Where a catalog has no transactions, finishes the commits that a crash cut short in these namespaces.
+  virtual void finish_commits(std::span<const std::string> /*namespaces*/) {}
 
   /// Changes all the tables or none, creating namespaces as needed. Every file that the storage has closed is durable
   /// before the commit is. It throws only where nothing can have landed.
@@ -115,6 +129,9 @@ class Catalog {
   /// has no tables.
   virtual CommitResult repoint(std::span<const PointerSwap> swaps) = 0;
 };
+
+/// Why the commit cannot apply to the table, which is none if it does not exist; nothing if it can.
+std::optional<std::string> conflict_with(const std::optional<Table>& table, const TableCommit& commit);
 
 /// The table that "namespace.name" means, without regard to case. Throws kNotFound, with the nearest name as a hint.
 Table load_named(Catalog& catalog, std::string_view full_name);

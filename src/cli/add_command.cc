@@ -142,6 +142,11 @@ int add_table_command(const GlobalOptions& global, const AddOptions& options) {
   const project::Project& project = workspace.project();
   if (const auto* source = project.find_source(options.path))
     return add_source_tables(project, *source, global, options);
+  if (const auto* streams = project.find_streams(options.path)) {
+    throw Error(ErrorKind::kUsage, std::format("`add` takes files or a database, and `{}` has streams", streams->name),
+                std::format("write tables/NAME.yml with `source: {{from: {}, {}: NAME}}`", streams->name,
+                            streams->is_kinesis ? "stream" : "topic"));
+  }
   const std::string path = source_path_for(options.path, project.root);
   AddedTable added{.name = new_table_name(options, path, project)};
   added.file = std::format("tables/{}.yml", added.name);

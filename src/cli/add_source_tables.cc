@@ -104,7 +104,10 @@ int add_source_tables(const project::Project& project, const project::DatabaseSo
   std::vector<std::string> warnings;
   for (const source::PostgresName& at_source : names) {
     const source::PostgresTable& table = described[at_source];
-    project::TableConfig config{.source = {.from = source.name, .schema = at_source.schema, .table = at_source.table},
+    project::TableConfig config{.source = {.format = project::SourceFormat::kPostgres,
+                                           .from = source.name,
+                                           .schema = at_source.schema,
+                                           .table = at_source.table},
                                 .key = key_at_source(table)};
     auto obstacle = ingest::find_obstacle(config, &table);
     if (at_source.schema.contains('.')) obstacle = Error(ErrorKind::kUnsupported, "its schema's name has a dot");

@@ -165,6 +165,7 @@ std::string_view name_of(project::SourceFormat format) {
     case kDebezium: return "debezium";
     case kDms: return "dms";
     case kPostgres: return "postgres";
+    case kAvro: return "avro";
   }
   std::unreachable();
 }

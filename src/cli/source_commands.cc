@@ -18,17 +18,18 @@ namespace {
 using TableConfigs = std::vector<const project::TableConfig*>;
 
 /// A table comes before a source of the same name.
-TableConfigs database_tables_named(const project::Project& project, const std::string& name) {
+TableConfigs live_tables_named(const project::Project& project, const std::string& name) {
   TableConfigs tables;
   if (!std::ranges::contains(project.tables, name, &project::TableConfig::name)) {
     for (const project::TableConfig& config : project.tables) {
-      if (config.source.is_database() && config.source.from == name) tables.push_back(&config);
+      if (!config.source.is_files() && config.source.from == name) tables.push_back(&config);
     }
   }
   if (!tables.empty()) return tables;
   const project::TableConfig& config = find_source_table(project, name);
-  if (config.source.is_database()) return {&config};
-  throw Error(ErrorKind::kUsage, std::format("{} reads files, and this is for a table of a database", config.name),
+  if (!config.source.is_files()) return {&config};
+  throw Error(ErrorKind::kUsage,
+              std::format("{} reads files, and this is for a table of one of `sources`", config.name),
               "`tarn rebuild` makes silver again from bronze");
 }
 
@@ -72,7 +73,7 @@ void print_reconciliations(const std::vector<pipeline::Reconciliation>& results)
 
 int resync_command(const GlobalOptions& global, const RepairOptions& options) {
   Workspace workspace(global);
-  const TableConfigs tables = database_tables_named(workspace.project(), options.table);
+  const TableConfigs tables = live_tables_named(workspace.project(), options.table);
   std::vector<std::string> selectors;
   for (const project::TableConfig* config : tables)
     selectors.push_back(project::bronze_table(config->name).full() + "+");
@@ -87,7 +88,7 @@ int reconcile_command(const GlobalOptions& global, const CheckOptions& options) 
   Workspace workspace(global);
   const project::Project& project = workspace.project();
   TableConfigs tables;
-  for (const std::string& name : options.tables) tables.append_range(database_tables_named(project, name));
+  for (const std::string& name : options.tables) tables.append_range(live_tables_named(project, name));
   for (const project::TableConfig& config : project.tables) {
     const bool is_mirror = config.source.is_database() && (config.merges_by_key() || config.key.empty());
     if (options.tables.empty() && is_mirror) tables.push_back(&config);

@@ -117,7 +117,7 @@ class SqlSession {
     if (engine_) return *engine_;
     if (!workspace_) return engine_.emplace(files_, nullptr, sql::EngineOptions{});
     const project::Project& project = workspace_->project();
-    const table::Lake lake = workspace_->lake();
+    const table::Lake lake = workspace_->lake_to_query();
     // A quarter is left for what DuckDB does not count: plans, deletes and the output.
     return engine_.emplace(
         lake.storage, &lake.catalog,

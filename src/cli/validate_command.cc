@@ -30,8 +30,11 @@ std::vector<std::string> project_warnings(const project::Project& project) {
     if (source.url_problem)
       warnings.push_back(std::format("{}, so `{}` cannot be read", *source.url_problem, source.name));
   }
+  for (const project::StreamSource& source : project.stream_sources) {
+    if (source.problem) warnings.push_back(std::format("{}, so `{}` cannot be read", *source.problem, source.name));
+  }
   for (const project::TableConfig& table : project.tables) {
-    const bool is_local = !table.source.is_database() && io::is_local(table.source.path);
+    const bool is_local = table.source.is_files() && io::is_local(table.source.path);
     if (is_local && !source_path_exists(project.root, table.source.path)) {
       warnings.push_back(
           std::format("{}: the source `{}` does not exist yet", table.file, table.source.path_for_messages));

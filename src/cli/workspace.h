@@ -26,6 +26,8 @@ class Workspace {
   const project::Project& project() const { return project_; }
   /// Throws for a lake that was moved or copied, or whose restore is unfinished, so that no file of it is touched.
   table::Lake lake();
+  /// Likewise, without first finishing the commits that a crash cut short, which takes a look at every table.
+  table::Lake lake_to_query();
   /// For mending such a lake.
   table::Lake unchecked_lake() { return {storage_, *catalog_, clock_, ids_}; }
   io::Http& http() { return http_; }
@@ -38,6 +40,7 @@ class Workspace {
   RandomIds ids_;
   std::unique_ptr<catalog::Catalog> catalog_;
   bool is_lake_checked_ = false;
+  bool are_commits_finished_ = false;
 };
 
 }  // namespace tarn::cli

@@ -5,9 +5,9 @@
 
 namespace tarn::decode {
 
-bool DebeziumMessages::read(std::string_view message, const Position& arrival) {
+bool DebeziumMessages::read_whole(std::string_view message, const Position& arrival, Part part) {
   if (shaped_.read_envelope(message, arrival)) return true;
-  if (!read_message(message, arrival, Part::kAlone)) return false;
+  if (!read_message(message, arrival, part)) return false;
   if (!schema_ || (schema_->is_envelope && !schema_->is_named_as_row)) shaped_.learn(message);
   return true;
 }

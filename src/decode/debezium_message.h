@@ -18,7 +18,14 @@ class DebeziumMessages {
 
   /// Accepts the message's changes, or counts it if it has none. False if it is at fault.
   /// `arrival` orders a change that has no other position.
-  bool read(std::string_view message, const Position& arrival);
+  bool read(std::string_view message, const Position& arrival) { return read_whole(message, arrival, Part::kAlone); }
+  /// Likewise for a Kafka record's value, and for the key of one without.
+  bool read_record_value(std::string_view value, const Position& arrival) {
+    return read_whole(value, arrival, Part::kValue);
+  }
+  bool read_tombstone(std::string_view key, const Position& position) {
+    return read_message(key, position, Part::kKeyOfTombstone);
+  }
 
  private:
   /// What a message is of a Kafka record that was saved with its key.
@@ -39,6 +46,7 @@ class DebeziumMessages {
   struct Fields;
 
   // debezium_message.cc
+  bool read_whole(std::string_view message, const Position& arrival, Part part);
   bool read_message(std::string_view message, const Position& arrival, Part part);
   bool read_envelope(json::parser& parser, std::string_view text, Envelope& envelope);
   bool read_part(std::string_view name, json::value& value, Envelope& envelope);

@@ -109,7 +109,8 @@ bool DebeziumMessages::read_flattened(std::string_view body, const Fields& field
   if (!event_time) event_time = fields.envelope.commit_micros();
   const bool is_snapshot_row = op == 'r' || (op == 'c' && fields.source.is_snapshot());
   // A tombstone has no place in the log, so the rows that it may delete are ordered as it is, by their record.
-  const Position position = part == Part::kAlone ? fields.source.position(is_snapshot_row, arrival) : arrival;
+  Position position = part == Part::kAlone ? fields.source.position(is_snapshot_row, arrival) : arrival;
+  if (!rows_.order_by_sequence(position, event_time)) return false;
   gave_delete_ = operation == Operation::kDelete;
   rows_.accept_row(operation, position, event_time);
   return true;

@@ -44,7 +44,7 @@ std::string_view without_trailing_space(std::string_view token) {
 
 JsonCells::JsonCells(RowBuilder& rows) : rows_(rows) {
   const project::SourceConfig& source = rows.config().source;
-  if (source.format == project::SourceFormat::kDebezium) marker_.emplace(source.unavailable_value);
+  if (source.has_connect_messages()) marker_.emplace(source.unavailable_value);
 }
 
 bool JsonCells::fail_syntax(simdjson::error_code error) {

@@ -52,7 +52,7 @@ struct JsonRecords::State {
 
 JsonRecords::JsonRecords(RowBuilder& rows) : state_(std::make_unique<State>(rows)) {
   const auto format = rows.config().source.format;
-  if (format == project::SourceFormat::kDebezium) state_->debezium.emplace(rows);
+  if (rows.config().source.has_connect_messages()) state_->debezium.emplace(rows);
   if (format == project::SourceFormat::kDms) state_->dms.emplace(rows);
   if (!state_->debezium && !state_->dms && !rows.config().source.operation) state_->shaped.emplace(rows);
   rows.begin_input(state_->debezium ? Dialect::kDebezium : Dialect::kJson);
@@ -66,6 +66,20 @@ bool JsonRecords::read(std::string_view text, int64_t offset) {
   if (state_->debezium) return state_->debezium->read(text, arrival);
   if (state_->dms) return state_->dms->read(text, arrival);
   return state_->read_plain(text, arrival);
+}
+
+bool JsonRecords::read_record_value(std::string_view text, int64_t offset) {
+  if (!state_->debezium) return read(text, offset);
+  state_->rows.count_bytes(text.size());
+  return state_->debezium->read_record_value(text, state_->rows.begin_record(offset));
+}
+
+bool JsonRecords::read_tombstone(std::string_view key, const Position& position) {
+  if (state_->debezium) return state_->debezium->read_tombstone(key, position);
+  state_->rows.begin_row(/*is_delete=*/true);
+  if (!state_->cells.read_row(key)) return false;
+  state_->rows.accept_row(Operation::kDelete, position, std::nullopt);
+  return true;
 }
 
 }  // namespace tarn::decode

@@ -19,6 +19,10 @@ class JsonRecords {
 
   /// Accepts the changes in one value, which starts at `offset` of its file. False if it is at fault: reject the row.
   bool read(std::string_view text, int64_t offset);
+  /// Likewise for the value of a stream's record, which in Debezium's format may be a bare row.
+  bool read_record_value(std::string_view text, int64_t offset);
+  /// Accepts a delete of the key in this JSON object.
+  bool read_tombstone(std::string_view key, const Position& position);
 
  private:
   struct State;

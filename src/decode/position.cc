@@ -7,6 +7,8 @@
 #include <string>
 #include <utility>
 
+#include "base/error.h"
+
 namespace tarn::decode {
 namespace {
 
@@ -95,6 +97,13 @@ Position Position::committed_after(uint64_t reached, uint64_t place) {
 Position Position::marked(uint64_t place, CommitMark mark) {
   Position position = in_log({place}, mark == CommitMark::kBeforeFirst);
   position.add_symbol(static_cast<char>(mark));
+  return position;
+}
+
+Position Position::from_text(std::string_view text) {
+  Position position;
+  if (text.size() > position.text_.size()) throw Error(ErrorKind::kInvalidData, "a stored position is too long");
+  position.add_symbols(text);
   return position;
 }
 

@@ -21,6 +21,9 @@ inline CommitMark commit_mark_of(std::string_view position) {
   return is_marked ? static_cast<CommitMark>(position.back()) : CommitMark::kNone;
 }
 
+/// Whether a position's text is of the first epoch of a log.
+inline bool is_log_position(std::string_view position) { return position.starts_with("01"); }
+
 /// The text of `_position`, which sorts bytewise as its parts do. After the epoch, from the lowest kind up:
 ///   `00` and an arrival's numbers, for a full load     `0` and an arrival's numbers
 ///   `0n` and a series' numbers                         `0s` and the values of `sequence_by`
@@ -40,6 +43,9 @@ class Position {
   /// It sorts between the snapshot rows and the changes at `reached`.
   static Position committed_after(uint64_t reached, uint64_t place);
   static Position marked(uint64_t place, CommitMark mark);
+
+  /// What text() gave. Throws kInvalidData if it is too long for that.
+  static Position from_text(std::string_view text);
 
   /// Starts a position that the next two calls add values to. They give false once it is too long.
   static Position by_values();

@@ -55,7 +55,7 @@ class PostgresRows {
   std::string unescaped_;
 
   // The event being read. An image that it lacks is empty.
-  Operation operation_{};
+  Operation operation_ = Operation::kRead;
   std::vector<Cell> before_;
   std::vector<Cell> after_;
 };

@@ -28,7 +28,7 @@ table::Column reread(const arrow::Array& stored, const iceberg::Type& stored_typ
   const Contract contract = make_contract(config, nullptr);
   FirstColumn sink;
   RowBuilder rows(contract, sink);
-  rows.begin_input(source.format == project::SourceFormat::kDebezium ? Dialect::kDebezium : Dialect::kJson);
+  rows.begin_input(source.has_connect_messages() ? Dialect::kDebezium : Dialect::kJson);
   const ScalarKind kind = stored_type.kind == iceberg::TypeKind::kString ? ScalarKind::kString : ScalarKind::kNumber;
   for (int64_t row = 0; row < stored.length(); ++row) {
     const std::string text = iceberg::format_value(stored_type, table::value_at(stored, row));

@@ -225,6 +225,7 @@ void RowBuilder::accept_row(Operation operation, const Position& position, std::
   const auto symbol = static_cast<char>(operation);
   operations_.append_bytes({&symbol, 1});
   positions_.append_bytes(position.text());
+  if (!event_time_micros) event_time_micros = fallback_time_micros_;
   if (event_time_micros) {
     event_times_.append_value(*event_time_micros);
   } else {
@@ -255,10 +256,17 @@ void RowBuilder::discard_row() {
   unchanged_.clear();
 }
 
+std::pair<Operation, std::string_view> RowBuilder::last_accepted() const {
+  if (operations_.length() == 0) return last_flushed_;
+  return {static_cast<Operation>(operations_.last_bytes().front()), positions_.last_bytes()};
+}
+
 void RowBuilder::flush() {
   batch_bytes_ = 0;
   const int64_t rows = operations_.length();
   if (rows == 0 || drifted_) return;
+  last_flushed_ = last_accepted();
+  flushed_rows_ += rows;
   const auto cells = root_->finish();
   arrow::FieldVector fields = cells->type->fields();
   auto arrays = cells->child_data;

@@ -106,6 +106,13 @@ class RowBuilder {
   void reject_row(int64_t line, std::string_view payload);
   void discard_row();
 
+  /// The event time of rows that have none of their own.
+  void set_fallback_time(std::optional<int64_t> micros) { fallback_time_micros_ = micros; }
+  /// None count after a drift.
+  int64_t accepted_rows() const { return flushed_rows_ + operations_.length(); }
+  /// The operation and the position of the last of them, until the next call that adds a row.
+  std::pair<Operation, std::string_view> last_accepted() const;
+
   /// Counts input, so that batches of long rows end sooner.
   void count_bytes(size_t bytes) { batch_bytes_ += bytes; }
   void flush();
@@ -177,6 +184,9 @@ class RowBuilder {
   int field_count_ = 0;
   int64_t rows_since_drift_ = 0;
   size_t batch_bytes_ = 0;
+  std::optional<int64_t> fallback_time_micros_;
+  int64_t flushed_rows_ = 0;
+  std::pair<Operation, std::string> last_flushed_;
   std::vector<Pending> pending_;
   Rejection fault_;
   std::string decoded_;

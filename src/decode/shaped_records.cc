@@ -39,7 +39,7 @@ bool put_as_it_is(Column& column, const JsonToken& value) {
 
 ShapedRecords::ShapedRecords(RowBuilder& rows) : rows_(rows), learning_credit_(kMostLearningCredit) {
   const project::SourceConfig& source = rows.config().source;
-  if (source.format == project::SourceFormat::kDebezium) marker_.emplace(source.unavailable_value);
+  if (source.has_connect_messages()) marker_.emplace(source.unavailable_value);
 }
 
 const RecordShape* ShapedRecords::match(std::string_view text) {

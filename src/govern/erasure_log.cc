@@ -116,7 +116,7 @@ table::TableDraft draft_of_state(const project::Project& project, const table::L
                                  const catalog::TableName& name, const std::optional<catalog::Table>& loaded,
                                  const table::TableDefinition& if_new) {
   return loaded ? table::TableDraft(*loaded)
-                : table::TableDraft(name, project.table_location(name.space, name.name), if_new, lake.ids);
+                : table::TableDraft(name, project.table_location(name.space, name.name), if_new, lake);
 }
 
 void write_erasure_rows(const table::Lake& lake, const Json& rows, table::TableDraft& draft) {

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "iceberg/json.h"
 #include "iceberg/schema_json.h"
+#include "iceberg/snapshot_json.h"
 #include "iceberg/table_metadata.h"
 
 namespace tarn::iceberg {
@@ -55,6 +56,8 @@ std::optional<SnapshotId> snapshot_id_member(const Json& json, std::string_view 
   const auto id = optional_member<SnapshotId>(json, key);
   return id == kNoSnapshotId ? std::nullopt : id;
 }
+
+}  // namespace
 
 Snapshot snapshot_from_json(const Json& json) {
   Snapshot snapshot{.id = required_member<SnapshotId>(json, "snapshot-id"),
@@ -113,6 +116,8 @@ Json ref_to_json(const SnapshotRef& ref) {
   set_if_present(json, "max-ref-age-ms", ref.max_ref_age_ms);
   return json;
 }
+
+namespace {
 
 /// Whether to read a member that only v1 may lack.
 bool expects(const Json& json, const TableMetadata& metadata, std::string_view key) {

@@ -7,17 +7,6 @@
 #include "project/table_names.h"
 
 namespace tarn::ingest {
-namespace {
-
-void add_report(observe::StepReport& sum, observe::StepReport part) {
-  if (part.status != observe::StepStatus::kUnchanged) sum.status = part.status;
-  sum.rows_written += part.rows_written;
-  sum.rows_quarantined += part.rows_quarantined;
-  sum.notes.append_range(part.notes);
-  if (part.error) sum.error = std::move(part.error);
-}
-
-}  // namespace
 
 DatabaseFeed::DatabaseFeed(const project::DatabaseSource& source, FeedOptions options)
     : source_(source), options_(std::move(options)) {}
@@ -59,9 +48,9 @@ void DatabaseFeed::catch_up(const observe::RunContext& run) {
     for (const project::TableConfig& config : run.project.tables) {
       if (!options_.wanted.contains(config.name) || earlier_[config.name].error) continue;
       try {
-        add_report(earlier_[config.name], session_->ingest(run, config));
+        earlier_[config.name].add(session_->ingest(run, config));
       } catch (const std::exception&) {
-        add_report(earlier_[config.name], {.status = observe::StepStatus::kFailed, .error = current_error()});
+        earlier_[config.name].add({.status = observe::StepStatus::kFailed, .error = current_error()});
       }
     }
     try {
@@ -98,11 +87,11 @@ observe::StepReport DatabaseFeed::ingest(const observe::RunContext& run, const p
       report.status = observe::StepStatus::kSkipped;
       report.notes.push_back(std::format("another tarn is following `{}`, and brings it up to date", source_.name));
     } else {
-      add_report(report, session_->ingest(run, config));
+      report.add(session_->ingest(run, config));
       if (!is_caught_up_) report.behind_since_micros = session_->last_commit_micros();
     }
   } catch (const std::exception&) {
-    add_report(report, {.status = observe::StepStatus::kFailed, .error = current_error()});
+    report.add({.status = observe::StepStatus::kFailed, .error = current_error()});
   }
   return report;
 }

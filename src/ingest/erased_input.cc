@@ -63,7 +63,7 @@ std::optional<std::string> ErasedInput::stored_text(const LooseRow& row, const g
     const auto written = row.cells.find(lower_case(name));
     if (written == row.cells.end()) continue;
     auto text = govern::canonical_text(written->second, type);
-    if (type.kind == iceberg::TypeKind::kDate && contract_.config->source.format == project::SourceFormat::kDebezium) {
+    if (type.kind == iceberg::TypeKind::kDate && contract_.config->source.has_connect_messages()) {
       const auto days = parse_decimal(written->second, 0);
       if (days && fits_precision(*days, 6)) text = format_date(static_cast<int32_t>(*days));
     }

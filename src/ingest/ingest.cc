@@ -34,11 +34,7 @@ class IngestAttempt {
  public:
   IngestAttempt(const observe::RunContext& run, const project::TableConfig& config)
       : run_(run), config_(config), intake_(run, config) {
-    if (LogMark::from(intake_.progress())) {
-      throw Error(ErrorKind::kProject,
-                  std::format("its events came from a database, and {} now reads files", config.file),
-                  "change it back, or give the table a new `name`");
-    }
+    refuse_events_of_database(config, intake_.progress());
     // Both grow with the files that the source has ever had.
     std::vector<source::LandedFile> landed;
     run.executor.run(2, [&](size_t task) {

@@ -21,6 +21,7 @@ class Intake {
   /// The arguments must outlive it.
   Intake(const observe::RunContext& run, const project::TableConfig& config);
 
+  const project::TableConfig& config() const { return config_; }
   /// Bronze's, which the commit stores.
   table::Progress& progress() { return progress_; }
   table::TableDraft& quarantine() { return quarantine_; }

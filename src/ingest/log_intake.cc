@@ -63,7 +63,8 @@ class LogAttempt {
     int64_t untold_bytes = 0;
     batch_.copy->read(piece, [&](std::string_view text) {
       decoder.read_copied(text, place, ++line);
-      if ((untold_bytes += std::ssize(text)) >= kMiB) run_.observer.advanced(std::exchange(untold_bytes, 0));
+      untold_bytes += std::ssize(text);
+      if (untold_bytes >= kMiB) run_.observer.advanced(std::exchange(untold_bytes, 0));
       return !rows.drifted();
     });
     if (has_earlier_events_ && piece + 1 == copy_tasks_) decoder.read_message("T", place, ++line);

@@ -1,5 +1,6 @@
 #include "ingest/log_progress.h"
 
+#include <format>
 #include <functional>
 
 #include "iceberg/json.h"
@@ -90,6 +91,13 @@ void LogMark::describe(const project::TableConfig& config, const source::Postgre
     const project::PiiRule* rule = pii_rule_of(config, column.name);
     if (rule != nullptr && rule->pii != project::Pii::kNone) secret_columns.insert(column.number);
   }
+}
+
+void refuse_events_of_database(const project::TableConfig& config, const table::Progress& bronze) {
+  if (!LogMark::from(bronze)) return;
+  throw Error(ErrorKind::kProject,
+              std::format("its events came from a database, and {} now has another kind of source", config.file),
+              "change it back, or give the table a new `name`");
 }
 
 const project::PiiRule* pii_rule_of(const project::TableConfig& config, const std::string& column) {

@@ -34,6 +34,9 @@ struct LogMark {
   bool operator==(const LogMark&) const = default;
 };
 
+/// Throws kProject if bronze has a mark, since no other source's positions would compare with its events'.
+void refuse_events_of_database(const project::TableConfig& config, const table::Progress& bronze);
+
 /// What the table's file says of a column of the source, under any of its names. Null if it has no `pii`.
 const project::PiiRule* pii_rule_of(const project::TableConfig& config, const std::string& column);
 

@@ -129,8 +129,7 @@ std::vector<LooseRow> read_loosely(const project::SourceConfig& source, decode::
                                    const decode::Rejection& rejection) {
   std::vector<LooseRow> rows;
   if (kind != decode::FileKind::kCsv) {
-    const bool has_envelopes = kind == decode::FileKind::kPostgres ||
-                               source.format == project::SourceFormat::kDebezium ||
+    const bool has_envelopes = kind == decode::FileKind::kPostgres || source.has_connect_messages() ||
                                source.format == project::SourceFormat::kDms;
     LooseJson(has_envelopes, rows).read(rejection.payload);
   } else if (const auto context = decode::parse_csv_context(rejection.context)) {

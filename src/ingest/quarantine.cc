@@ -38,7 +38,8 @@ enum QuarantineCell {
 };
 constexpr int kOriginColumn = kFormat;
 
-constexpr std::array<std::string_view, 4> kFormatNames = {"csv", "json", "parquet", "postgres"};  // by decode::FileKind
+constexpr std::array<std::string_view, 5> kFormatNames = {"csv", "json", "parquet", "postgres",
+                                                          "record"};  // by decode::FileKind
 
 iceberg::Schema quarantine_schema() { return {.fields = iceberg::parse_type(kQuarantineRow).fields}; }
 

@@ -10,8 +10,10 @@
 #include "decode/layer_schema.h"
 #include "decode/parquet_rows.h"
 #include "decode/postgres_rows.h"
+#include "decode/stream_records.h"
 #include "ingest/intake.h"
 #include "ingest/replay_ties.h"
+#include "ingest/schema_registry.h"
 #include "source/file_text.h"
 
 namespace tarn::ingest {
@@ -65,6 +67,7 @@ class RepairTask {
     if (origin != sink_.origin()) {
       sink_.begin(rows_, origin);
       json_.reset();
+      records_.reset();
       csv_.reset();
     }
     if (!repair_.filter.matches(origin, rejection)) {
@@ -86,6 +89,10 @@ class RepairTask {
       const iceberg::Type shape = decode::row_type_from_json(row.context);
       return decode::PostgresRows(rows_, shape).replay(row.payload);
     }
+    if (kind == decode::FileKind::kRecord) {
+      if (!records_) records_.emplace(rows_, schemas_);
+      return records_->replay(row);
+    }
     padded_ = source::mend_encoding(row.payload, rows_.config().source.encoding);
     if (kind == decode::FileKind::kCsv) {
       if (!csv_) csv_.emplace(rows_);
@@ -103,6 +110,8 @@ class RepairTask {
   decode::RowBuilder rows_;
   std::optional<decode::JsonRecords> json_;
   std::optional<decode::CsvReplay> csv_;
+  decode::SchemaLookup schemas_ = registry_of(run_.project.find_streams(rows_.config().source.from));
+  std::optional<decode::StreamRecords> records_;
   std::string padded_;
 };
 

@@ -143,7 +143,8 @@ void SlotSession::judge(Table& table, bool has_slot) {
     gap = find_gap(config, *table.mark,
                    {stream_.cluster(), has_log_of(table), has_slot ? record_ : std::nullopt, confirmed_});
   } else if (table.has_other_events) {
-    gap = needs_resync(config, "its events came from files, whose positions do not compare with the database's");
+    gap = needs_resync(config,
+                       "its events came from files or a stream, whose positions do not compare with the database's");
   }
   const auto obstacle = find_obstacle(config, table.found ? &*table.found : nullptr, table.mark);
   const auto substitution =

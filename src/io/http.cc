@@ -5,15 +5,11 @@
 #include <algorithm>
 #include <format>
 #include <memory>
-#include <optional>
 
 #include "base/error.h"
-#include "base/units.h"
 
 namespace tarn::io {
 namespace {
-
-constexpr curl_off_t kMaxBodyBytes = 4 * kMiB;
 
 using HeaderList = std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)>;
 
@@ -23,7 +19,11 @@ void check_curl(CURLcode code) {
 
 HeaderList header_list(const HttpRequest& request) {
   HeaderList list(nullptr, curl_slist_free_all);
-  for (const auto& [name, value] : request.headers) {
+  auto headers = request.headers;
+  if (request.aws_signature && !request.aws_signature->session_token.empty()) {
+    headers.emplace_back("X-Amz-Security-Token", request.aws_signature->session_token);
+  }
+  for (const auto& [name, value] : headers) {
     if (std::ranges::any_of(value, [](unsigned char byte) { return byte < ' '; })) {
       throw Error(ErrorKind::kIo, std::format("the value for the header {} has a control character", name));
     }
@@ -39,12 +39,15 @@ size_t append_to_body(char* bytes, size_t /*item_size*/, size_t count, void* bod
   return count;
 }
 
-HttpResponse send_request(const HttpRequest& request, std::optional<std::string_view> posted) {
+}  // namespace
+
+HttpResponse CurlHttp::send(std::string_view method, const HttpRequest& request, std::string_view body) {
   static const CURLcode initialized = curl_global_init(CURL_GLOBAL_DEFAULT);
   check_curl(initialized);
   const HeaderList headers = header_list(request);
-  const std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> curl(curl_easy_init(), curl_easy_cleanup);
+  thread_local const std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> curl(curl_easy_init(), curl_easy_cleanup);
   if (!curl) check_curl(CURLE_FAILED_INIT);
+  curl_easy_reset(curl.get());
 
   HttpResponse response;
   const auto set = [&](CURLoption option, auto value) { check_curl(curl_easy_setopt(curl.get(), option, value)); };
@@ -53,12 +56,22 @@ HttpResponse send_request(const HttpRequest& request, std::optional<std::string_
   set(CURLOPT_HTTPHEADER, headers.get());
   set(CURLOPT_NOSIGNAL, 1L);
   set(CURLOPT_TIMEOUT_MS, static_cast<long>(request.timeout.count()));
-  set(CURLOPT_MAXFILESIZE_LARGE, kMaxBodyBytes);
+  set(CURLOPT_MAXFILESIZE_LARGE, static_cast<curl_off_t>(request.most_bytes));
   set(CURLOPT_WRITEFUNCTION, &append_to_body);
   set(CURLOPT_WRITEDATA, &response.body);
-  if (posted) {
-    set(CURLOPT_POSTFIELDS, posted->data());
-    set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(posted->size()));
+  if (method != "GET") {
+    set(CURLOPT_CUSTOMREQUEST, std::string(method).c_str());
+    set(CURLOPT_FRESH_CONNECT, 1L);
+    set(CURLOPT_FORBID_REUSE, 1L);
+  }
+  if (method == "POST") {
+    set(CURLOPT_POSTFIELDS, body.empty() ? "" : body.data());
+    set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(body.size()));
+  }
+  if (const auto& signature = request.aws_signature) {
+    set(CURLOPT_AWS_SIGV4, std::format("aws:amz:{}:{}", signature->region, signature->service).c_str());
+    set(CURLOPT_USERNAME, signature->access_key.c_str());
+    set(CURLOPT_PASSWORD, signature->secret_key.c_str());
   }
   if (!request.trusted_certificates.empty()) set(CURLOPT_CAINFO, request.trusted_certificates.c_str());
   check_curl(curl_easy_perform(curl.get()));
@@ -69,10 +82,15 @@ HttpResponse send_request(const HttpRequest& request, std::optional<std::string_
   return response;
 }
 
-}  // namespace
+std::string percent_encoded(std::string_view text) {
+  const std::unique_ptr<char, decltype(&curl_free)> encoded(
+      curl_easy_escape(nullptr, std::string(text).c_str(), static_cast<int>(text.size())), curl_free);
+  if (!encoded) check_curl(CURLE_OUT_OF_MEMORY);
+  return encoded.get();
+}
 
-HttpResponse CurlHttp::get(const HttpRequest& request) { return send_request(request, std::nullopt); }
+HttpResponse CurlHttp::get(const HttpRequest& request) { return send("GET", request, {}); }
 
-HttpResponse CurlHttp::post(const HttpRequest& request, std::string_view body) { return send_request(request, body); }
+HttpResponse CurlHttp::post(const HttpRequest& request, std::string_view body) { return send("POST", request, body); }
 
 }  // namespace tarn::io

@@ -1,18 +1,32 @@
 #pragma once
 
 #include <chrono>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "base/units.h"
+
 namespace tarn::io {
+
+/// What signing a request for AWS takes.
+struct AwsSignature {
+  std::string service;
+  std::string region;
+  std::string access_key;
+  std::string secret_key;
+  std::string session_token;
+};
 
 struct HttpRequest {
   std::string url;  // http or https, percent-encoded
   std::vector<std::pair<std::string, std::string>> headers;
   std::string trusted_certificates;  // a PEM file; empty for the default authorities
   std::chrono::milliseconds timeout = std::chrono::seconds(30);
+  int64_t most_bytes = 4 * kMiB;  // of the answer
+  std::optional<AwsSignature> aws_signature;
 };
 
 struct HttpResponse {
@@ -31,11 +45,16 @@ class Http {
   virtual HttpResponse post(const HttpRequest& request, std::string_view body) = 0;
 };
 
-/// Gives up on a body of more than 4MB.
 class CurlHttp final : public Http {
  public:
   HttpResponse get(const HttpRequest& request) override;
   HttpResponse post(const HttpRequest& request, std::string_view body) override;
+
+  /// Any method. A thread's GETs share connections; the others never do, or a broken one would have them sent twice.
+  static HttpResponse send(std::string_view method, const HttpRequest& request, std::string_view body);
 };
+
+/// For a part of a URL, or a form's value.
+std::string percent_encoded(std::string_view text);
 
 }  // namespace tarn::io

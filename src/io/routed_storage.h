@@ -1,10 +1,10 @@
 #pragma once
 
+#include <map>
 #include <mutex>
 #include <utility>
 
 #include "io/local_storage.h"
-#include "io/location.h"
 #include "io/s3_storage.h"
 
 namespace tarn::io {
@@ -20,18 +20,23 @@ class RoutedStorage final : public Storage {
   std::optional<FileInfo> stat(const std::string& location) override { return of(location).stat(location); }
   std::vector<FileInfo> list(const std::string& folder) override { return of(folder).list(folder); }
   void sync() override { local_.sync(); }
+  void grant(const std::string& folder, const S3Grant& grant) override;
 
  private:
-  Storage& of(const std::string& location) {
-    if (!is_on_s3(location)) return local_;
-    std::call_once(s3_opened_, [&] { s3_ = open_s3_storage(settings_); });
-    return *s3_;
-  }
+  /// A folder that has credentials of its own. Its client starts with its first use.
+  struct Granted {
+    S3Grant latest;
+    std::unique_ptr<Storage> storage;
+  };
+
+  Storage& of(const std::string& location);
 
   S3Settings settings_;
   LocalStorage local_;
-  std::once_flag s3_opened_;
+  std::mutex mutex_;
   std::unique_ptr<Storage> s3_;
+  std::map<std::string, Granted, std::less<>> granted_;
+  std::mutex grants_mutex_;  // for each `latest`, which a client reads amid a request
 };
 
 }  // namespace tarn::io

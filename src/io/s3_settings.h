@@ -14,4 +14,14 @@ struct S3Settings {
   std::map<std::string, std::string> kms_keys;
 };
 
+/// Credentials for one folder, as a catalog vends them. A region or an endpoint of the settings comes first.
+struct S3Grant {
+  std::string access_key;
+  std::string secret_key;
+  std::string session_token;
+  std::string region;
+  std::string endpoint;
+  bool path_style = false;
+};
+
 }  // namespace tarn::io

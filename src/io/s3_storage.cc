@@ -1,8 +1,6 @@
 #include "io/s3_storage.h"
 
-#include <aws/core/Aws.h>
-#include <aws/core/client/RetryStrategy.h>
-#include <aws/core/platform/Environment.h>
+#include <aws/core/auth/AWSCredentialsProvider.h>
 #include <aws/core/utils/HashingUtils.h>
 #include <aws/core/utils/StringUtils.h>
 #include <aws/core/utils/stream/PreallocatedStreamBuf.h>
@@ -18,7 +16,6 @@
 #include <aws/s3/model/UploadPartRequest.h>
 
 #include <algorithm>
-#include <array>
 #include <charconv>
 #include <format>
 #include <future>
@@ -26,6 +23,7 @@
 
 #include "base/error.h"
 #include "base/ids.h"
+#include "io/aws_sdk.h"
 #include "io/block_reader.h"
 #include "io/location.h"
 
@@ -38,50 +36,33 @@ using S3Status = Aws::Http::HttpResponseCode;
 /// The user metadata by which a repeated request knows the object of its own first try.
 constexpr const char* kUploadMark = "tarn-upload";
 
-/// The SDK goes by an error's name, and does not know those of other stores.
-class RetryByStatus final : public Aws::Client::StandardRetryStrategy {
+class GrantedCredentials final : public Aws::Auth::AWSCredentialsProvider {
  public:
-  using StandardRetryStrategy::StandardRetryStrategy;
-  using Failure = Aws::Client::AWSError<Aws::Client::CoreErrors>;
+  explicit GrantedCredentials(std::function<S3Grant()> latest) : latest_(std::move(latest)) {}
 
-  bool ShouldRetry(const Failure& error, long retries) const override {
-    const bool may_pass =
-        std::ranges::contains(std::array{429, 500, 502, 503, 504}, std::to_underlying(error.GetResponseCode())) ||
-        error.GetExceptionName() == "ConditionalRequestConflict";
-    return StandardRetryStrategy::ShouldRetry(may_pass ? Failure(error.GetErrorType(), /*isRetryable=*/true) : error,
-                                              retries);
+  Aws::Auth::AWSCredentials GetAWSCredentials() override {
+    const S3Grant grant = latest_();
+    return {grant.access_key, grant.secret_key, grant.session_token};
   }
+
+ private:
+  std::function<S3Grant()> latest_;
 };
 
-Aws::S3::S3Client make_s3_client(const S3Settings& settings) {
-  // Never shut down: that only costs time as the process ends.
-  [[maybe_unused]] static const bool is_started = [] {
-    Aws::SDKOptions options;
-    options.httpOptions.compliantRfc3986Encoding = true;
-    options.httpOptions.preservePathSeparators = true;
-    Aws::InitAPI(options);
-    return true;
-  }();
-  // Only the last link of the credential chain may ask the instance; a missing region must not.
-  Aws::S3::S3ClientConfiguration config(Aws::Client::ClientConfigurationInitValues{.shouldDisableIMDS = true});
-  config.disableIMDS = false;
-  config.credentialProviderConfig.imdsConfig.disableImds = false;
-  if (!settings.region.empty()) config.region = config.credentialProviderConfig.region = settings.region;
-  if (!settings.endpoint.empty()) config.endpointOverride = settings.endpoint;
+Aws::S3::S3Client make_s3_client(S3Settings settings, const std::function<S3Grant()>& latest_grant) {
+  const S3Grant grant = latest_grant ? latest_grant() : S3Grant();
+  if (settings.region.empty()) settings.region = grant.region;
+  if (settings.endpoint.empty() && !grant.endpoint.empty()) {
+    settings.endpoint = grant.endpoint;
+    settings.path_style = grant.path_style;
+  }
+  Aws::S3::S3ClientConfiguration config(start_aws_sdk());
+  configure_aws_client(config, settings.region, settings.endpoint);
   config.useVirtualAddressing = !settings.path_style;
-  config.caFile = Aws::Environment::GetEnv("AWS_CA_BUNDLE");
-  config.allowSystemProxy = true;
-  config.disableExpectHeader = true;
-  config.connectTimeoutMs = 5'000;
-  config.requestTimeoutMs = 30'000;  // without a byte
-  config.maxConnections = 64;
   // Many compatible stores refuse the newer checksums; every upload has an MD5.
   config.checksumConfig.requestChecksumCalculation = Aws::Client::RequestChecksumCalculation::WHEN_REQUIRED;
   config.checksumConfig.responseChecksumValidation = Aws::Client::ResponseChecksumValidation::WHEN_REQUIRED;
-  long attempts = 6;
-  const std::string chosen = Aws::Environment::GetEnv("AWS_MAX_ATTEMPTS");
-  std::from_chars(chosen.data(), chosen.data() + chosen.size(), attempts);
-  config.retryStrategy = std::make_shared<RetryByStatus>(std::max(attempts, 1L));
+  if (latest_grant) return {std::make_shared<GrantedCredentials>(latest_grant), nullptr, config};
   return {config};
 }
 
@@ -226,7 +207,8 @@ class S3Output final : public OutputFile {
 
 class S3Storage final : public Storage {
  public:
-  explicit S3Storage(S3Settings settings) : settings_(std::move(settings)), client_(make_s3_client(settings_)) {}
+  S3Storage(S3Settings settings, const std::function<S3Grant()>& latest_grant)
+      : settings_(std::move(settings)), client_(make_s3_client(settings_, latest_grant)) {}
 
   std::unique_ptr<InputFile> open(const std::string& location) override {
     auto outcome = client_.GetObject(
@@ -320,8 +302,8 @@ class S3Storage final : public Storage {
 
 }  // namespace
 
-std::unique_ptr<Storage> open_s3_storage(S3Settings settings) {
-  return std::make_unique<S3Storage>(std::move(settings));
+std::unique_ptr<Storage> open_s3_storage(S3Settings settings, const std::function<S3Grant()>& latest_grant) {
+  return std::make_unique<S3Storage>(std::move(settings), latest_grant);
 }
 
 }  // namespace tarn::io

@@ -10,6 +10,8 @@
 
 namespace tarn::io {
 
+struct S3Grant;
+
 struct FileInfo {
   std::string location;
   int64_t size_bytes = 0;
@@ -57,6 +59,8 @@ class Storage {
   virtual std::vector<FileInfo> list(const std::string& folder) = 0;
   /// Makes every file closed so far survive a power cut. Called before the commit that names them.
   virtual void sync() = 0;
+  /// From now on, these credentials are for the files below `folder`.
+  virtual void grant(const std::string& /*folder*/, const S3Grant& /*grant*/) {}
 
   std::string read_file(const std::string& location);
   void write_file(const std::string& location, std::string_view bytes);

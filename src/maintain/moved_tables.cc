@@ -204,10 +204,12 @@ void refuse_other_kind_of_warehouse(const project::Project& project, std::span<c
 }  // namespace
 
 void refuse_displaced_lake(const project::Project& project, const table::Lake& lake) {
-  if (has_unfinished_restore(project, lake.storage)) {
+  // A REST catalog's credentials may reach no file outside its tables.
+  if (!project.rest_catalog && has_unfinished_restore(project, lake.storage)) {
     throw Error(ErrorKind::kIo, "a restore into this project has not finished",
                 "run `tarn restore` again, or remove the warehouse's files to start a new lake");
   }
+  if (!project.has_sql_catalog()) return;  // the rest would read every table of a shared catalog
   refuse_lake_of_another_catalog(project, lake);
   std::vector<catalog::Pointer> pointers = lake.catalog.pointers();
   refuse_other_kind_of_warehouse(project, pointers);

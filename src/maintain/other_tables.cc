@@ -68,9 +68,11 @@ OtherTables::Known& OtherTables::remember(const catalog::Table& table) {
   const auto earlier = known_.find(table.name);
   if (earlier != known_.end() && earlier->second.metadata_location == table.metadata_location) return earlier->second;
   const project::Project& project = run_.project;
-  const bool is_where_tarn_put_it = !owner_of(project, table.name).is_foreign() &&
-                                    file_identity(table.metadata->location) ==
-                                        file_identity(project.table_location(table.name.space, table.name.name));
+  const bool is_placed_by_catalog = project.rest_catalog && project.rest_catalog->chooses_locations;
+  const bool is_where_tarn_put_it =
+      !owner_of(project, table.name).is_foreign() &&
+      (is_placed_by_catalog || file_identity(table.metadata->location) ==
+                                   file_identity(project.table_location(table.name.space, table.name.name)));
   Known known{.metadata_location = table.metadata_location,
               .folders = TableFolders(*table.metadata),
               .may_adopt = !is_where_tarn_put_it};

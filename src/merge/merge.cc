@@ -82,9 +82,8 @@ class MergeAttempt {
   bool redoes_hours() const { return rebuild_ && !watermark_.is_at_start(); }
 
   bool may_need_replay() const {
-    return config_.merges_by_key() &&
-           (redoes_hours() || config_.history || carries_cells() || config_.settings.format_version >= 3 ||
-            config_.source.format == project::SourceFormat::kDebezium);
+    return config_.merges_by_key() && (redoes_hours() || config_.history || carries_cells() ||
+                                       config_.settings.format_version >= 3 || config_.source.has_connect_messages());
   }
 
   /// A replay does not, and a full extract reads every stored row.

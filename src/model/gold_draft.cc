@@ -71,7 +71,7 @@ table::TableDraft draft_for_result(const observe::RunContext& run, const Model& 
   const catalog::TableName name = model.table();
   table::TableDraft draft =
       existing ? table::TableDraft(*existing)
-               : table::TableDraft(name, run.project.table_location(name.space, name.name), definition, run.lake.ids);
+               : table::TableDraft(name, run.project.table_location(name.space, name.name), definition, run.lake);
   if (existing) reshape(draft, definition);
   declare_model_properties(settings, draft);
   return draft;

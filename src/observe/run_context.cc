@@ -10,9 +10,9 @@ table::TableDraft RunContext::draft(const catalog::TableName& name, const table:
 
 table::TableDraft RunContext::draft(const catalog::TableName& name, const std::optional<catalog::Table>& loaded,
                                     const table::TableDefinition& if_new) const {
-  table::TableDraft made =
-      loaded ? table::TableDraft(*loaded)
-             : table::TableDraft(name, project.table_location(name.space, name.name), if_new, lake.ids);
+  table::TableDraft made = loaded
+                               ? table::TableDraft(*loaded)
+                               : table::TableDraft(name, project.table_location(name.space, name.name), if_new, lake);
   made.annotate(std::string(kRunIdKey), run_id);
   return made;
 }

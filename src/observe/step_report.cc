@@ -28,6 +28,14 @@ std::string_view to_string(CheckOutcome outcome) {
   std::unreachable();
 }
 
+void StepReport::add(StepReport part) {
+  if (part.status != StepStatus::kUnchanged) status = part.status;
+  rows_written += part.rows_written;
+  rows_quarantined += part.rows_quarantined;
+  notes.append_range(part.notes);
+  if (part.error) error = std::move(part.error);
+}
+
 bool RunReport::failed() const { return std::ranges::contains(steps, StepStatus::kFailed, &StepReport::status); }
 
 std::string_view RunReport::status() const {

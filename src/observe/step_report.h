@@ -31,6 +31,9 @@ struct StepReport {
   std::vector<CheckResult> checks;
   std::vector<std::string> next_commands;      // what to type now
   std::optional<int64_t> behind_since_micros;  // if the step left part of its source for later
+
+  /// Takes in a later commit of the same step to bronze.
+  void add(StepReport part);
 };
 
 struct RunReport {

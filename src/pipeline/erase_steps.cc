@@ -118,6 +118,7 @@ class ErasureSteps {
     for (const catalog::TableName& name : held_ | std::views::keys) {
       // Its first commit may be under way.
       if (run_.lake.catalog.load(name) || run_.lake.catalog.load_view(name)) continue;
+      if (run_.project.rest_catalog) continue;  // whose credentials may reach no folder but a table's
       for (const io::FileInfo& file : run_.lake.storage.list(run_.project.table_location(name.space, name.name))) {
         receipt_.kept_files.insert(file.location);
       }

@@ -75,9 +75,11 @@ void Lane::hasten_heartbeat() {
   for (auto& [table, pause] : pauses_) pause = {};
 }
 
-void Lane::run(RunScope scope, ingest::DatabaseFeed* feed) {
+bool Lane::run(RunScope scope, Batch batch) {
   const Time::time_point started = Time::now();
-  scope.batch = {feed, &parts_.turns, is_heartbeat_due()};
+  batch.turns = &parts_.turns;
+  batch.is_heartbeat = is_heartbeat_due();
+  scope.batch = batch;
   const observe::RunReport report = run_pipeline(parts_.project, parts_.lake, scope, executor_, observer_, parts_.http);
   // A little early, so that a round at the same interval does not miss it.
   if (scope.batch->is_heartbeat) next_heartbeat_ = started + heartbeat_interval_ * 9 / 10;
@@ -91,6 +93,7 @@ void Lane::run(RunScope scope, ingest::DatabaseFeed* feed) {
     if (!std::ranges::contains(last_warnings_, warning)) parts_.log("warning: " + warning);
   }
   if (report.finished_micros > 0) last_warnings_ = report.warnings;
+  return std::ranges::any_of(report.steps, [](const auto& step) { return step.behind_since_micros.has_value(); });
 }
 
 void Lane::forget_troubles() {

@@ -62,8 +62,8 @@ class Lane {
   /// Whether all tables should be run, and recorded even if nothing changed, which keeps SLOs and metrics current.
   bool is_heartbeat_due() const { return Time::now() >= next_heartbeat_; }
   void hasten_heartbeat();
-  /// Runs the pipeline, and tells what is worth telling.
-  void run(RunScope scope, ingest::DatabaseFeed* feed = nullptr);
+  /// Runs the pipeline, and tells what is worth telling. Says whether a step left input for the next.
+  bool run(RunScope scope, Batch batch = {});
   /// An empty `trouble` is none. Only a change is told.
   void note_trouble(const std::string& subject, const std::string& trouble);
   /// For when another process does this lane's work.

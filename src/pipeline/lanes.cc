@@ -75,7 +75,7 @@ class DatabaseLane final : public Lane {
       if (!is_resting(silver) && (takes_all || ingests || is_unsettled(silver))) scope.select.push_back(silver.full());
     }
     try {
-      if (!scope.select.empty()) run(scope, &feed_);
+      if (!scope.select.empty()) run(scope, {.feed = &feed_});
     } catch (...) {
       feed_.release_snapshot();
       throw;
@@ -107,22 +107,34 @@ class DatabaseLane final : public Lane {
   Time::time_point next_acknowledgement_;
 };
 
-class FileLane final : public Lane {
+/// For tables that keep their own places: all those of files, or those of one source's streams.
+class PollingLane final : public Lane {
  public:
-  explicit FileLane(const Parts& parts) : Lane("files", parts) {}
+  explicit PollingLane(const Parts& parts)
+      : Lane("files", parts), tables_(tables_from(parts.project, "")), interval_(parts.project.server.file_interval) {}
+
+  PollingLane(const Parts& parts, const project::StreamSource& source)
+      : Lane(source.name, parts),
+        tables_(tables_from(parts.project, source.name)),
+        interval_(parts.project.server.batch_interval),
+        streams_(std::in_place, source, parts.project.server.batch_bytes) {}
 
  private:
   Time::time_point round() override {
     const Time::time_point started = Time::now();
     RunScope scope;
-    for (const std::string& name : tables_from(project(), "")) {
+    for (const std::string& name : tables_) {
       for (const catalog::TableName& table : {project::bronze_table(name), project::silver_table(name)}) {
         if (!is_resting(table)) scope.select.push_back(table.full());
       }
     }
-    if (!scope.select.empty()) run(scope);
-    return started + project().server.file_interval;
+    const bool is_behind = !scope.select.empty() && run(scope, {.streams = streams_ ? &*streams_ : nullptr});
+    return is_behind ? started : started + interval_;
   }
+
+  const std::set<std::string> tables_;
+  const std::chrono::milliseconds interval_;
+  std::optional<ingest::StreamFeed> streams_;
 };
 
 class ModelLane final : public Lane {
@@ -164,7 +176,10 @@ std::vector<std::unique_ptr<Lane>> make_lanes(const Lane::Parts& parts) {
   for (const project::DatabaseSource& source : project.sources) {
     if (!tables_from(project, source.name).empty()) lanes.push_back(std::make_unique<DatabaseLane>(parts, source));
   }
-  if (!tables_from(project, "").empty()) lanes.push_back(std::make_unique<FileLane>(parts));
+  for (const project::StreamSource& source : project.stream_sources) {
+    if (!tables_from(project, source.name).empty()) lanes.push_back(std::make_unique<PollingLane>(parts, source));
+  }
+  if (!tables_from(project, "").empty()) lanes.push_back(std::make_unique<PollingLane>(parts));
   if (!project.models.empty()) lanes.push_back(std::make_unique<ModelLane>(parts));
   lanes.push_back(std::make_unique<UpkeepLane>(parts));
   return lanes;

@@ -7,7 +7,7 @@
 
 namespace tarn::pipeline {
 
-/// Those that the project has work for: one for each database, and one each for files, models and upkeep.
+/// Those that the project has work for: one for each source, and one each for files, models and upkeep.
 std::vector<std::unique_ptr<Lane>> make_lanes(const Lane::Parts& parts);
 
 }  // namespace tarn::pipeline

@@ -86,6 +86,7 @@ std::vector<Reconciliation> reconcile(const project::Project& project, const tab
                                   /*is_rehearsal=*/true};
     Reconciliation& result = results.emplace_back(project::silver_table(config->name).full());
     try {
+      if (!config->source.is_database()) throw Error(ErrorKind::kUsage, "it follows no database");
       ingest::DatabaseFeed feed(*project.find_source(config->source.from),
                                 {.wanted = {config->name}, .only_compares = true});
       feed.catch_up(run);

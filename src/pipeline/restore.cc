@@ -37,7 +37,7 @@ void audit_restore(const observe::RunContext& run, std::map<std::string, std::st
 std::vector<std::string> renamed_source_warnings(const observe::RunContext& run) {
   std::vector<std::string> warnings;
   for (const project::TableConfig& config : run.project.tables) {
-    if (config.source.is_database()) continue;
+    if (!config.source.is_files()) continue;
     try {
       const auto bronze = run.lake.catalog.load({std::string(project::kBronze), config.name});
       const auto files = source::list_landed_files(run.lake.storage, run.project.root, config.source.path);

@@ -47,7 +47,8 @@ std::vector<catalog::TableName> tables_written_by(const observe::RunContext& run
   for (const catalog::TableName& name : run.lake.catalog.list_tables()) {
     if (name.space == project::kOps) names.insert(name);
   }
-  if (!run.project.sources.empty()) names.insert(project::source_records_table());
+  if (!run.project.sources.empty() || !run.project.stream_sources.empty())
+    names.insert(project::source_records_table());
   std::vector<catalog::TableName> ordered(std::from_range, names);
   std::ranges::stable_partition(ordered, [](const auto& name) { return !follows_silver(name); });
   return ordered;

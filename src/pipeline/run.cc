@@ -5,7 +5,6 @@
 #include <set>
 
 #include "base/calendar.h"
-#include "ingest/ingest.h"
 #include "io/counting_storage.h"
 #include "maintain/table_turns.h"
 #include "merge/merge.h"
@@ -34,11 +33,7 @@ using observe::StepStatus;
 class StepRunner {
  public:
   StepRunner(const observe::RunContext& run, const RunScope& scope, RunFeeds& feeds)
-      : run_(run),
-        repair_(scope.repair),
-        is_partial_(!scope.select.empty()),
-        given_feed_(scope.batch ? scope.batch->feed : nullptr),
-        feeds_(feeds) {
+      : run_(run), repair_(scope.repair), is_partial_(!scope.select.empty()), feeds_(feeds) {
     if (scope.batch && scope.stage == project::kGold) note_stale_sources();
   }
 
@@ -74,8 +69,7 @@ class StepRunner {
     return [this, &step](const observe::RunContext& run, const table::Gate& gate) {
       if (step.model != nullptr) return model::build_model(run, *step.model, gate);
       if (step.table.space == project::kSilver) return merge::merge_table(run, *step.config, gate);
-      if (!step.config->source.is_database()) return ingest::ingest_table(run, *step.config);
-      return given_feed_ != nullptr ? given_feed_->ingest(run, *step.config) : feeds_.ingest(run, *step.config);
+      return feeds_.ingest(run, *step.config);
     };
   }
 
@@ -147,7 +141,6 @@ class StepRunner {
   const observe::RunContext& run_;
   const std::optional<Repair>& repair_;
   bool is_partial_;
-  ingest::DatabaseFeed* given_feed_;
   RunFeeds& feeds_;
   std::set<catalog::TableName> stale_;  // failed, held, or skipped because of either
 };
@@ -205,7 +198,7 @@ observe::RunReport run_pipeline(const project::Project& project, const table::La
     report.command = scope.repair->audit.action;
   }
 
-  RunFeeds feeds(steps, report.warnings);
+  RunFeeds feeds(steps, scope.batch, report.warnings);
   StepRunner runner(run, scope, feeds);
   for (const Step& step : steps) {
     const int64_t read_before = storage.bytes_read();

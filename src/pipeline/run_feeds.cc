@@ -2,9 +2,12 @@
 
 #include <format>
 
+#include "ingest/ingest.h"
+
 namespace tarn::pipeline {
 
-RunFeeds::RunFeeds(std::span<const Step> steps, std::vector<std::string>& warnings) : warnings_(warnings) {
+RunFeeds::RunFeeds(std::span<const Step> steps, const std::optional<Batch>& batch, std::vector<std::string>& warnings)
+    : batch_(batch), warnings_(warnings) {
   for (const Step& step : steps) {
     if (step.table.space != project::kBronze || !step.config->source.is_database()) continue;
     remaining_[step.config->source.from].insert(step.config->name);
@@ -12,6 +15,15 @@ RunFeeds::RunFeeds(std::span<const Step> steps, std::vector<std::string>& warnin
 }
 
 observe::StepReport RunFeeds::ingest(const observe::RunContext& run, const project::TableConfig& config) {
+  const project::SourceConfig& source = config.source;
+  if (source.is_files()) return ingest::ingest_table(run, config);
+  if (source.is_database()) return batch_ ? batch_->feed->ingest(run, config) : ingest_database_table(run, config);
+  if (batch_) return batch_->streams->ingest(run, config);
+  return streams_.try_emplace(source.from, *run.project.find_streams(source.from)).first->second.ingest(run, config);
+}
+
+observe::StepReport RunFeeds::ingest_database_table(const observe::RunContext& run,
+                                                    const project::TableConfig& config) {
   const std::string& source = config.source.from;
   std::set<std::string>& remaining = remaining_[source];
   const auto [entry, is_new] =

@@ -9,14 +9,16 @@
 
 namespace tarn::ingest {
 class DatabaseFeed;
-}
+class StreamFeed;
+}  // namespace tarn::ingest
 
 namespace tarn::pipeline {
 
 /// A run that is one round of one Lane. It leaves upkeep and unfinished erasures to another, and skips a model whose
 /// input another has found failed or held.
 struct Batch {
-  ingest::DatabaseFeed* feed = nullptr;  // has read every selected table's changes, and is the caller's to acknowledge
+  ingest::DatabaseFeed* feed = nullptr;   // has read every selected table's changes, and is the caller's to acknowledge
+  ingest::StreamFeed* streams = nullptr;  // of every selected table
   maintain::TableTurns* turns = nullptr;
   bool is_heartbeat = false;  // it is recorded even if nothing has changed
 };

@@ -3,6 +3,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <array>
 #include <format>
 
 #include "base/error.h"
@@ -25,15 +26,80 @@ std::string read_server_name(ValueReader& reader, const YamlNode& source, std::s
   return name;
 }
 
-/// Those who only query the lake need not have the source's password.
-void read_source_url(const YamlNode& node, DatabaseSource& source) {
+/// Those who only query the lake need not have a source's password, so what `read` finds wrong is given, not added.
+std::optional<std::string> deferred_problem(const auto& read) {
   Problems deferred;
-  source.url = ValueReader(deferred).filled_text(&node, "a URL").value_or("");
+  ValueReader deferring(deferred);
+  read(deferring);
   try {
     deferred.throw_if_any();
+    return std::nullopt;
   } catch (const Error& error) {
-    source.url_problem = error.what();
+    return error.what();
   }
+}
+
+void refuse_other_keys(ValueReader& reader, const YamlNode& entry, std::initializer_list<std::string_view> own) {
+  for (const YamlNode& child : entry.children) {
+    if (child.key == "type" || child.kind == YamlNode::Kind::kNull || std::ranges::contains(own, child.key)) continue;
+    reader.refuse(child, std::format("`{}` is not for a source of this `type`", child.key));
+  }
+}
+
+void read_database_source(ValueReader& reader, const YamlNode& entry, Project& project) {
+  refuse_other_keys(reader, entry, {"url", "slot", "publication"});
+  if (entry.find("url") == nullptr) reader.refuse(entry, R"(a database needs a `url`, such as "${SHOP_DB_URL}")");
+  DatabaseSource source{.name = entry.key};
+  source.url_problem = deferred_problem(
+      [&](ValueReader& deferring) { source.url = deferring.filled_text(entry.find("url"), "a URL").value_or(""); });
+  const std::string usual = lower_case(std::format("tarn_{}_{}", project.name, entry.key));
+  source.slot = read_server_name(reader, entry, "slot", usual);
+  source.publication = read_server_name(reader, entry, "publication", usual);
+  if (std::ranges::contains(project.sources, source.slot, &DatabaseSource::slot)) {
+    reader.refuse(entry, "another source has a slot of this name; give each its own `slot`");
+  }
+  project.sources.push_back(std::move(source));
+}
+
+StreamSource read_kafka_source(ValueReader& reader, const YamlNode& entry, const Project& project) {
+  constexpr auto kOwnProperties = std::to_array<std::string_view>(
+      {"bootstrap.servers", "metadata.broker.list", "group.id", "auto.offset.reset", "enable.auto.commit",
+       "auto.commit.enable", "enable.partition.eof", "allow.auto.create.topics"});
+  refuse_other_keys(reader, entry, {"brokers", "properties", "schema_registry", "schema_registry_ca"});
+  if (entry.find("brokers") == nullptr) reader.refuse(entry, R"(Kafka needs `brokers`, such as "broker:9092")");
+  const auto properties = reader.entries(entry.find("properties"));
+  for (const YamlNode& property : properties) {
+    if (!std::ranges::contains(kOwnProperties, property.key)) continue;
+    reader.refuse(property, std::format("`{}` cannot be set: tarn joins no group, and keeps its offsets in the lake",
+                                        property.key));
+  }
+  StreamSource source{.name = entry.key, .has_schema_registry = entry.find("schema_registry") != nullptr};
+  source.problem = deferred_problem([&](ValueReader& deferring) {
+    std::vector<std::string> brokers;
+    for (const YamlNode& broker : deferring.items(entry.find("brokers"))) {
+      brokers.push_back(deferring.filled_text(&broker, "HOST:PORT").value_or(""));
+    }
+    source.brokers = join(brokers, ",");
+    for (const YamlNode& property : properties) {
+      if (auto value = deferring.text(entry.find("properties")->find(property.key)))
+        source.properties[property.key] = *value;
+    }
+    const std::string registry = deferring.filled_text(entry.find("schema_registry"), "a URL").value_or("");
+    source.schema_registry = registry.substr(0, registry.find_last_not_of('/') + 1);
+    if (const auto file = deferring.local_path(entry.find("schema_registry_ca")))
+      source.schema_registry_ca = project.root / *file;
+  });
+  return source;
+}
+
+StreamSource read_kinesis_source(ValueReader& reader, const YamlNode& entry) {
+  refuse_other_keys(reader, entry, {"region", "endpoint"});
+  StreamSource source{.name = entry.key, .is_kinesis = true};
+  source.problem = deferred_problem([&](ValueReader& deferring) {
+    source.region = deferring.filled_text(entry.find("region"), "a region such as eu-west-1").value_or("");
+    source.endpoint = deferring.filled_text(entry.find("endpoint"), "a URL").value_or("");
+  });
+  return source;
 }
 
 }  // namespace
@@ -48,27 +114,21 @@ std::optional<ListenAddress> parse_listen_address(const std::string& text) {
   return ListenAddress{bracketed + plain, port};
 }
 
-void read_database_sources(ValueReader& reader, const YamlNode* node, Project& project) {
+void read_sources(ValueReader& reader, const YamlNode* node, Project& project) {
+  enum class SourceType { kPostgres, kKafka, kKinesis };
   for (const YamlNode& entry : reader.entries(node)) {
     if (entry.kind == YamlNode::Kind::kNull || reader.map(&entry) == nullptr) continue;
-    DatabaseSource source{.name = entry.key};
     if (!is_identifier(entry.key)) {
       reader.refuse(entry, std::format("a source's name must be {}", kIdentifierRule));
       continue;
     }
-    reader.expect_word(entry.find("type"), "postgres");
-    if (entry.find("type") == nullptr || entry.find("url") == nullptr) {
-      reader.refuse(entry, R"(a source needs a `type` and a `url`, as in {type: postgres, url: "${SHOP_DB_URL}"})");
-    } else {
-      read_source_url(*entry.find("url"), source);
-    }
-    const std::string usual = lower_case(std::format("tarn_{}_{}", project.name, entry.key));
-    source.slot = read_server_name(reader, entry, "slot", usual);
-    source.publication = read_server_name(reader, entry, "publication", usual);
-    if (std::ranges::contains(project.sources, source.slot, &DatabaseSource::slot)) {
-      reader.refuse(entry, "another source has a slot of this name; give each its own `slot`");
-    }
-    project.sources.push_back(std::move(source));
+    if (entry.find("type") == nullptr) reader.refuse(entry, "a source needs a `type`: postgres, kafka or kinesis");
+    const auto type = reader.choice<SourceType>(
+        entry.find("type"),
+        {{"postgres", SourceType::kPostgres}, {"kafka", SourceType::kKafka}, {"kinesis", SourceType::kKinesis}});
+    if (type == SourceType::kPostgres) read_database_source(reader, entry, project);
+    if (type == SourceType::kKafka) project.stream_sources.push_back(read_kafka_source(reader, entry, project));
+    if (type == SourceType::kKinesis) project.stream_sources.push_back(read_kinesis_source(reader, entry));
   }
 }
 

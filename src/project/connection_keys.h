@@ -6,7 +6,7 @@
 namespace tarn::project {
 
 /// `sources`. The project's name must have been read.
-void read_database_sources(ValueReader& reader, const YamlNode* node, Project& project);
+void read_sources(ValueReader& reader, const YamlNode* node, Project& project);
 
 ServerSettings read_server_settings(ValueReader& reader, const YamlNode* node);
 

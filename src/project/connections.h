@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 
@@ -17,6 +18,23 @@ struct DatabaseSource {
   std::optional<std::string> url_problem;
   std::string slot;
   std::string publication;
+};
+
+/// One entry of `sources`: a Kafka cluster, or Kinesis in one region.
+struct StreamSource {
+  std::string name;
+  bool is_kinesis = false;
+  /// Why a value cannot be had, such as an unset variable. It is for whoever connects to throw.
+  std::optional<std::string> problem;
+
+  std::string brokers;
+  std::map<std::string, std::string> properties;
+  bool has_schema_registry = false;
+  std::string schema_registry;  // with no slash at its end
+  std::string schema_registry_ca;
+
+  std::string region;
+  std::string endpoint;
 };
 
 struct ListenAddress {

@@ -48,6 +48,9 @@ struct Sections {
                  {{"path"},
                   {"from"},
                   {"table"},
+                  {"topic"},
+                  {"stream"},
+                  {"start"},
                   {"format"},
                   {"encoding"},
                   {"delimiter"},
@@ -113,9 +116,33 @@ struct Sections {
                     {"meta"}}};
 
   Section zones{"warehouse", {{"bronze"}, {"silver"}, {"gold"}}};
-  Section catalog{"catalog", {{"type"}, {"path"}, {"url"}}};
+  Section catalog{"catalog",
+                  {{"type"},
+                   {"path"},
+                   {"url"},
+                   {"warehouse"},
+                   {"ca"},
+                   {"token"},
+                   {"client_id"},
+                   {"client_secret"},
+                   {"token_url"},
+                   {"scope"},
+                   {"sigv4"},
+                   {"region"},
+                   {"endpoint"},
+                   {"database_prefix"}}};
   Section storage{"storage", {{"region"}, {"endpoint"}, {"path_style"}, {"kms_key", &zones}}};
-  Section connection{"connection", {{"type"}, {"url"}, {"slot"}, {"publication"}}};
+  Section connection{"connection",
+                     {{"type"},
+                      {"url"},
+                      {"slot"},
+                      {"publication"},
+                      {"brokers"},
+                      {"properties"},
+                      {"schema_registry"},
+                      {"schema_registry_ca"},
+                      {"region"},
+                      {"endpoint"}}};
   Section sources{.name = "sources", .each_value = &connection};
   Section server{
       "server",

@@ -7,6 +7,7 @@
 #include <format>
 
 #include "io/location.h"
+#include "project/catalog_keys.h"
 
 namespace tarn::project {
 namespace {
@@ -58,24 +59,6 @@ void read_storage(ValueReader& reader, const YamlNode* node, Project& project) {
   read_kms_keys(reader, node->find("kms_key"), project);
 }
 
-void read_catalog(ValueReader& reader, const YamlNode* node, const fs::path& usual_file, Project& project) {
-  const YamlNode no_keys;
-  const YamlNode& catalog = reader.map(node) != nullptr ? *node : no_keys;
-  const bool is_postgres =
-      reader.choice<bool>(catalog.find("type"), {{"sqlite", false}, {"postgres", true}}).value_or(false);
-  if (const YamlNode* stray = catalog.find(is_postgres ? "path" : "url")) {
-    reader.refuse(*stray, std::format("`{}` is for `type: {}`", stray->key, is_postgres ? "sqlite" : "postgres"));
-  }
-  if (!is_postgres) {
-    project.catalog_file =
-        (project.root / reader.local_path(catalog.find("path")).value_or(usual_file)).lexically_normal();
-  } else if (catalog.find("url") == nullptr) {
-    reader.refuse(catalog, R"(a catalog in Postgres needs a `url`, such as "${CATALOG_URL}")");
-  } else {
-    project.catalog_url = reader.filled_text(catalog.find("url"), "a URL").value_or("");
-  }
-}
-
 /// With links followed, as far as the path exists.
 fs::path resolved(const fs::path& path) {
   std::error_code error;
@@ -121,8 +104,7 @@ void read_lake_layout(ValueReader& reader, const YamlNode& settings, Project& pr
     }
   }
   read_storage(reader, settings.find("storage"), project);
-  read_catalog(reader, settings.find("catalog"), fs::path(io::is_local(home) ? home : kDefaultWarehouse) / "catalog.db",
-               project);
+  read_catalog(reader, settings, fs::path(io::is_local(home) ? home : kDefaultWarehouse) / "catalog.db", project);
 }
 
 LakePaths::LakePaths(const Project& project) : root_(project.root) {

@@ -108,7 +108,7 @@ class ProjectLoader {
     if (settings.find("name") == nullptr) reader_.refuse(settings, "the project needs a `name`, such as `name: shop`");
     project_.name = reader_.identifier(settings.find("name")).value_or("");
     read_lake_layout(reader_, settings, project_);
-    read_database_sources(reader_, settings.find("sources"), project_);
+    read_sources(reader_, settings.find("sources"), project_);
     project_.server = read_server_settings(reader_, settings.find("server"));
     project_.signals.alerts = read_alerts(reader_, settings.find("alerts"));
     project_.signals.metrics_file = read_metrics_file(reader_, settings.find("metrics"), project_.root);
@@ -148,9 +148,20 @@ class ProjectLoader {
   }
 
   void check_source_exists(const SourceConfig& source, const Place& place) {
-    if (!source.is_database() || project_.find_source(source.from) != nullptr) return;
+    if (source.is_files()) return;
+    const StreamSource* streams = project_.find_streams(source.from);
+    if (streams != nullptr || project_.find_source(source.from) != nullptr) {
+      const std::string_view wanted = streams == nullptr ? "table" : streams->is_kinesis ? "stream" : "topic";
+      if (wanted != (source.is_database() ? "table" : source.is_kinesis ? "stream" : "topic")) {
+        problems_.add(place, std::format("a source of the type of `{}` needs a `{}`", source.from, wanted));
+      } else if (source.format == SourceFormat::kAvro && !streams->has_schema_registry) {
+        problems_.add(place, "`format: avro` needs a Kafka source with a `schema_registry`");
+      }
+      return;
+    }
     std::vector<std::string> names;
     for (const DatabaseSource& known : project_.sources) names.push_back(known.name);
+    for (const StreamSource& known : project_.stream_sources) names.push_back(known.name);
     problems_.add(place, std::format("`from` must name one of the `sources` of tarn.yml, which has {}",
                                      names.empty() ? "none" : join(names, ", ")));
   }
@@ -194,6 +205,10 @@ class ProjectLoader {
         read_models(folder_, defaults_, dbt_model_keys(dbt_files, problems_), project_, problems_);
     for (size_t i = 0; i < keys.size(); ++i) {
       note_checks(gold_table(project_.models[i].name), keys[i]);
+      if (project_.models[i].materialized == Materialization::kView && !project_.has_sql_catalog()) {
+        problems_.add({project_.models[i].file},
+                      "a view needs a catalog in SQLite or Postgres; make this model a table");
+      }
       add_contract_checks(project_.models[i], keys[i].find("schema"), checks_);
     }
   }
@@ -221,6 +236,11 @@ class ProjectLoader {
 const DatabaseSource* Project::find_source(std::string_view source_name) const {
   const auto found = std::ranges::find(sources, source_name, &DatabaseSource::name);
   return found == sources.end() ? nullptr : &*found;
+}
+
+const StreamSource* Project::find_streams(std::string_view source_name) const {
+  const auto found = std::ranges::find(stream_sources, source_name, &StreamSource::name);
+  return found == stream_sources.end() ? nullptr : &*found;
 }
 
 std::string Project::table_location(std::string_view space, std::string_view table) const {

@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include "catalog/catalog_settings.h"
 #include "io/s3_settings.h"
 #include "project/check.h"
 #include "project/connections.h"
@@ -42,9 +43,13 @@ struct Project {
   std::string name;
   std::map<std::string, std::string, std::less<>> namespace_locations;  // one for each namespace above
   io::S3Settings storage;
-  std::filesystem::path catalog_file;  // of SQLite; or else empty, and
-  std::string catalog_url;             // that of Postgres
+  // The catalog is one of these.
+  std::filesystem::path catalog_file;  // SQLite's
+  std::string catalog_url;             // Postgres's
+  std::optional<catalog::RestSettings> rest_catalog;
+  std::optional<catalog::GlueSettings> glue_catalog;
   std::vector<DatabaseSource> sources;
+  std::vector<StreamSource> stream_sources;
   ServerSettings server;
   int64_t memory_limit_bytes = 2 * kGiB;
   Retention retention;
@@ -62,8 +67,11 @@ struct Project {
   Signals signals;
   std::vector<std::string> warnings;  // each with its file and line
 
+  /// Whether the catalog commits several tables at once, and has views.
+  bool has_sql_catalog() const { return !rest_catalog && !glue_catalog; }
   /// Null if there is none of that name.
   const DatabaseSource* find_source(std::string_view source_name) const;
+  const StreamSource* find_streams(std::string_view source_name) const;
   /// Where a new table goes.
   std::string table_location(std::string_view space, std::string_view table) const;
 };

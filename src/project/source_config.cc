@@ -1,6 +1,7 @@
 #include "project/source_config.h"
 
 #include <algorithm>
+#include <array>
 #include <format>
 #include <map>
 
@@ -94,12 +95,14 @@ void read_path(ValueReader& reader, const YamlNode& node, const LakePaths& lake,
 /// Of the other keys, those that the project's defaults give are for the tables that read files.
 SourceConfig read_database_table(ValueReader& reader, const YamlNode& node) {
   for (const YamlNode& entry : node.children) {
-    if (entry.key != "from" && entry.key != "table") reader.only_if(false, node, entry.key, "files, not `from`");
+    if (entry.key != "from" && entry.key != "table")
+      reader.only_if(false, node, entry.key, "files or streams, not a database");
   }
   SourceConfig source{.format = SourceFormat::kPostgres};
   source.from = reader.identifier(node.find("from")).value_or("");
   const YamlNode* table = node.find("table");
-  if (table == nullptr) reader.refuse(node, "`from` needs a `table`, such as public.orders");
+  if (table == nullptr)
+    reader.refuse(node, "`from` needs a `table`, such as public.orders, or a `topic` or a `stream`");
   const std::string name = reader.filled_text(table, "a table's name").value_or("");
   const size_t dot = name.find('.');
   source.schema = dot == std::string::npos ? "public" : name.substr(0, dot);
@@ -127,11 +130,37 @@ void read_change_options(ValueReader& reader, const YamlNode& node, SourceConfig
   source.operation =
       read_operation(reader, reader.only_if(is_plain(source), node, "operation", "csv, json and parquet"));
   const YamlNode* unavailable =
-      reader.only_if(source.format == SourceFormat::kDebezium, node, "unavailable_value", "`format: debezium`");
+      reader.only_if(source.has_connect_messages(), node, "unavailable_value", "`format: debezium`");
   source.unavailable_value = reader.filled_text(unavailable, "some text").value_or(source.unavailable_value);
   source.timestamp_column =
       reader.filled_text(reader.only_if(source.format == SourceFormat::kDms, node, "timestamp_column", "`format: dms`"),
                          "a column's name");
+}
+
+SourceConfig read_stream(ValueReader& reader, const YamlNode& node) {
+  SourceConfig source{.is_kinesis = node.find("topic") == nullptr};
+  const std::string_view own = source.is_kinesis ? "stream" : "topic";
+  const auto known = std::to_array<std::string_view>(
+      {own, "from", "start", "format", "operation", "unavailable_value", "date_format"});
+  for (const YamlNode& entry : node.children) {
+    if (!std::ranges::contains(known, entry.key)) reader.only_if(false, node, entry.key, "another kind of source");
+  }
+  source.from = reader.identifier(node.find("from")).value_or("");
+  source.topic = reader.filled_text(node.find(own), "a name").value_or("");
+  source.path_for_messages =
+      std::format("{}://{}/{}", source.is_kinesis ? "kinesis" : "kafka", source.from, source.topic);
+  source.starts_at_latest =
+      reader.choice<bool>(node.find("start"), {{"earliest", false}, {"latest", true}}).value_or(false);
+  source.format = reader
+                      .choice<SourceFormat>(node.find("format"), {{"json", SourceFormat::kJson},
+                                                                  {"debezium", SourceFormat::kDebezium},
+                                                                  {"dms", SourceFormat::kDms},
+                                                                  {"avro", SourceFormat::kAvro}})
+                      .value_or(SourceFormat::kJson);
+  source.date_format = read_date_format(
+      reader, reader.only_if(source.format == SourceFormat::kJson, node, "date_format", "`format: json`"));
+  read_change_options(reader, node, source);
+  return source;
 }
 
 }  // namespace
@@ -145,8 +174,12 @@ SourceConfig read_source(ValueReader& reader, const YamlNode& table, const LakeP
   const YamlNode* from = node->find("from");
   const YamlNode* path = node->find("path");
   const bool has_own_path = path != nullptr && path->place.file != kProjectFile;
-  if (from != nullptr && (!has_own_path || from->place.file != kProjectFile)) return read_database_table(reader, *node);
-  reader.only_if(false, *node, "table", "`from`, which names a database");
+  if (from != nullptr && (!has_own_path || from->place.file != kProjectFile)) {
+    const bool is_stream = node->find("topic") != nullptr || node->find("stream") != nullptr;
+    return is_stream ? read_stream(reader, *node) : read_database_table(reader, *node);
+  }
+  for (const char* key : {"table", "topic", "stream", "start"})
+    reader.only_if(false, *node, key, "`from`, which names one of `sources`");
 
   SourceConfig source;
   read_path(reader, *node, lake, source);

@@ -11,7 +11,7 @@ SourceConfig read_source(ValueReader& reader, const YamlNode& table, const LakeP
 
 /// Whether its rows come without an operation and a log position of their own.
 inline bool is_plain(const SourceConfig& source) {
-  return source.format != SourceFormat::kDebezium && source.format != SourceFormat::kDms && !source.is_database();
+  return !source.has_connect_messages() && source.format != SourceFormat::kDms && !source.is_database();
 }
 
 }  // namespace tarn::project

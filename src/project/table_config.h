@@ -91,7 +91,7 @@ struct PiiRule {
   Pii pii = Pii::kNone;
 };
 
-enum class SourceFormat { kCsv, kJson, kParquet, kDebezium, kDms, kPostgres };
+enum class SourceFormat { kCsv, kJson, kParquet, kDebezium, kDms, kPostgres, kAvro };
 
 enum class TextEncoding { kUtf8, kUtf16, kLatin1, kWindows1252 };
 
@@ -106,7 +106,7 @@ struct OperationColumn {
 
 struct SourceConfig {
   std::string path;                    // a file, a folder or a glob: relative to the project, absolute, or on S3
-  std::string path_for_messages;       // with each `${VAR}` left in; for a database, postgres://SOURCE/SCHEMA.TABLE
+  std::string path_for_messages;       // with each `${VAR}` left in; or such as postgres://SOURCE/SCHEMA.TABLE
   std::optional<SourceFormat> format;  // none: by each file's extension
   TextEncoding encoding = TextEncoding::kUtf8;
 
@@ -128,12 +128,19 @@ struct SourceConfig {
   std::optional<std::string> marker;  // a file beside it that must exist; "{name}" stands for its name
   bool delete_after_ingest = false;
 
-  // In place of all the above but the format: a table of one of the project's `sources`.
+  // In place of a path: one of the project's `sources`, and a table there, or else a topic or a stream.
   std::string from;
   std::string schema;
   std::string table;
+  std::string topic;
+  bool is_kinesis = false;
+  bool starts_at_latest = false;
 
-  bool is_database() const { return !from.empty(); }
+  bool is_files() const { return from.empty(); }
+  bool is_database() const { return format == SourceFormat::kPostgres; }
+  bool is_stream() const { return !is_files() && !is_database(); }
+  /// Debezium's JSON, or what becomes that.
+  bool has_connect_messages() const { return format == SourceFormat::kDebezium || format == SourceFormat::kAvro; }
 };
 
 enum class TableMode {

@@ -67,7 +67,7 @@ class TableRules {
     } else if (table_.history && !table_.merges_by_key()) {
       refuse("history", "`history` needs `mode: upsert` or `snapshot`; with `append` no row has versions");
     }
-    if (is_snapshot && !is_plain(table_.source)) {
+    if (is_snapshot && (!is_plain(table_.source) || table_.source.is_stream())) {
       refuse("mode", "`mode: snapshot` is for full extracts, and this format holds changes; use `mode: upsert`");
     }
     if (table_.sequence_by.empty()) return;

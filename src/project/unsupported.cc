@@ -17,12 +17,9 @@ struct Lacking {
 constexpr auto kLackingKeys = std::to_array<Lacking>({
     {"files", "policies.yml policies.yaml"},
     {"project", "engine llm"},
-    {"connection", "brokers schema_registry properties"},
-    {"source", "topic start"},
 });
 
 constexpr auto kLackingValues = std::to_array<Lacking>({
-    {"type", "rest glue kafka kinesis"},
     {"format", "avro"},
 });
 

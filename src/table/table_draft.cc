@@ -70,10 +70,10 @@ iceberg::Schema first_schema(const TableDefinition& definition) {
   return schema;
 }
 
-std::vector<iceberg::TableUpdate> creating_updates(std::string location, const TableDefinition& definition,
+std::vector<iceberg::TableUpdate> creating_updates(catalog::Placement place, const TableDefinition& definition,
                                                    IdSource& ids) {
   const iceberg::Schema schema = first_schema(definition);
-  return {iceberg::AssignUuid{ids.uuid()},
+  return {iceberg::AssignUuid{place.uuid.empty() ? ids.uuid() : place.uuid},
           iceberg::UpgradeFormatVersion{definition.format_version},
           iceberg::AddSchema{schema},
           iceberg::SetCurrentSchema{},
@@ -81,7 +81,7 @@ std::vector<iceberg::TableUpdate> creating_updates(std::string location, const T
           iceberg::SetDefaultSpec{},
           iceberg::AddSortOrder{iceberg::make_sort_order(schema, definition.sort_by)},
           iceberg::SetDefaultSortOrder{},
-          iceberg::SetLocation{std::move(location)},
+          iceberg::SetLocation{std::move(place.location)},
           iceberg::SetProperties{
               {{"write.metadata.delete-after-commit.enabled", "true"}, {"write.metadata.previous-versions-max", "10"}}},
           iceberg::SetProperties{definition.properties}};
@@ -98,7 +98,14 @@ bool is_held_already(const iceberg::TableMetadata& metadata, const std::optional
 
 TableDraft::TableDraft(catalog::TableName name, std::string location, const TableDefinition& definition, IdSource& ids)
     : name_(std::move(name)) {
-  redefine(with_context(name_.full(), [&] { return creating_updates(std::move(location), definition, ids); }));
+  redefine(with_context(name_.full(), [&] { return creating_updates({std::move(location)}, definition, ids); }));
+}
+
+TableDraft::TableDraft(const catalog::TableName& name, std::string location, const TableDefinition& definition,
+                       const Lake& lake)
+    : name_(name) {
+  catalog::Placement place = lake.catalog.place_table(name, std::move(location));
+  redefine(with_context(name_.full(), [&] { return creating_updates(std::move(place), definition, lake.ids); }));
 }
 
 TableDraft::TableDraft(catalog::Table base) : name_(base.name), base_(std::move(base)), metadata_(base_->metadata) {}

@@ -58,6 +58,8 @@ class TableDraft {
  public:
   /// Creates a table, whose metadata files go as they leave its log. Throws kProject if the definition makes none.
   TableDraft(catalog::TableName name, std::string location, const TableDefinition& definition, IdSource& ids);
+  /// Likewise, once the catalog has had its say on the location and the UUID.
+  TableDraft(const catalog::TableName& name, std::string location, const TableDefinition& definition, const Lake& lake);
   explicit TableDraft(catalog::Table base);
 
   const catalog::TableName& name() const { return name_; }

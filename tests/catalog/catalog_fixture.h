@@ -8,7 +8,9 @@
 #include <string>
 #include <vector>
 
+#include "catalog/glue_catalog.h"
 #include "catalog/postgres_catalog.h"
+#include "catalog/rest_catalog.h"
 #include "catalog/sqlite_catalog.h"
 #include "io/local_storage.h"
 #include "support/fakes.h"
@@ -29,8 +31,15 @@ struct CatalogFixture : testing::Test {
   std::unique_ptr<Catalog> open_through(io::Storage& files, const std::string& lake = "lake",
                                         const std::string& name = "shop") {
     const char* url = std::getenv("TARN_TEST_CATALOG_URL");
-    return url != nullptr ? open_postgres_catalog(url, folder.path() / lake / name, files, clock, ids)
-                          : open_sqlite_catalog(folder.path() / lake / "catalog.db", name, files, clock, ids);
+    if (type() == "postgres") return open_postgres_catalog(url, name, files, clock, ids);
+    if (type() == "rest") return open_rest_catalog({.url = url}, files, clock, ids);
+    if (type() == "glue") return open_glue_catalog({"us-east-1", url}, files, clock, ids);
+    return open_sqlite_catalog(folder.path() / lake / "catalog.db", name, files, clock, ids);
+  }
+
+  static std::string_view type() {
+    const char* chosen = std::getenv("TARN_TEST_CATALOG");
+    return chosen != nullptr ? chosen : "sqlite";
   }
 
   TableCommit creation(const TableName& name, const std::string& lake = "lake") {
@@ -56,7 +65,11 @@ struct CatalogFixture : testing::Test {
   Table land(const TableCommit& commit) { return catalog->commit({&commit, 1}).tables.at(0); }
 
   /// As another process sees them.
-  iceberg::Properties properties_of(const TableName& name) { return open()->load(name).value().metadata->properties; }
+  iceberg::Properties properties_of(const TableName& name) {
+    iceberg::Properties properties = open()->load(name).value().metadata->properties;
+    std::erase_if(properties, [](const auto& entry) { return entry.first.starts_with("tarn.finished-commit."); });
+    return properties;
+  }
 
   test::TempFolder folder;
   test::FakeClock clock;

@@ -77,16 +77,22 @@ TEST_F(AnyCatalog, LosingTheRaceForOneTableRefusesEveryTableAndLeavesNoFile) {
   land(creation(kOrders));
   auto files = folder.files();
   const auto rival = open_through(real_storage);
+  const iceberg::Schema wider{.fields = {{iceberg::FieldId{1}, "id", {iceberg::TypeKind::kLong}},
+                                         {iceberg::FieldId{2}, "n", {iceberg::TypeKind::kLong}}}};
   faults.fail_if([&](std::string_view call) {
     if (call != "sync") return false;
-    files.insert(rival->commit(std::vector{setting(kOrders, "by", "rival")}).tables.at(0).metadata_location);
+    const TableCommit widening{kOrders, {}, {iceberg::AddSchema{wider}, iceberg::SetCurrentSchema{}}};
+    files.insert(rival->commit({&widening, 1}).tables.at(0).metadata_location);
     return false;
   });
+  std::vector commits = {creation(kEvents), setting(kOrders, "by", "us")};
+  commits[1].requirements = {iceberg::AssertCurrentSchemaId{0}};
+  if (type() == "rest" || type() == "glue") std::swap(commits[0], commits[1]);  // there the first table decides
 
-  EXPECT_EQ(outcome({creation(kEvents), setting(kOrders, "by", "us")}), kRefused);
+  EXPECT_EQ(outcome(commits), kRefused);
 
   EXPECT_THAT(catalog->list_namespaces(), ElementsAre("silver"));
-  EXPECT_THAT(properties_of(kOrders), ElementsAre(Pair("by", "rival")));
+  EXPECT_THAT(properties_of(kOrders), IsEmpty());
   EXPECT_EQ(folder.files(), files);
 }
 
@@ -135,7 +141,9 @@ TEST_F(AnyCatalog, WritersOnManyThreadsAndConnectionsLoseNothing) {
     EXPECT_EQ(last, kLanded);
   });
   EXPECT_EQ(properties_of(kOrders).size(), 12U);
-  EXPECT_EQ(real_storage.list(folder.location("lake/silver")).size(), 13U);
+  if (type() != "rest") {  // whose server writes the files
+    EXPECT_EQ(real_storage.list(folder.location("lake/silver")).size(), 13U);
+  }
 }
 
 TEST_F(AnyCatalog, WritersThatNameTwoTablesInEitherOrderAllLand) {
@@ -151,6 +159,7 @@ TEST_F(AnyCatalog, WritersThatNameTwoTablesInEitherOrderAllLand) {
 }
 
 TEST_F(AnyCatalog, PointersAreSwappedInOrderOrNotAtAllAndNoViewHasATablesName) {
+  if (type() == "rest" || type() == "glue") GTEST_SKIP() << "it has no views";
   const std::string location = land(creation(kOrders)).metadata_location;
   const auto repoint = [&](const std::vector<PointerSwap>& swaps) { return catalog->repoint(swaps).outcome; };
   const PointerSwap view{kOrders, std::nullopt, "view.json", PointerKind::kView};
@@ -167,6 +176,7 @@ TEST_F(AnyCatalog, PointersAreSwappedInOrderOrNotAtAllAndNoViewHasATablesName) {
 }
 
 TEST_F(AnyCatalog, ANameMatchesInAnyCaseButAnExactOneComesFirst) {
+  if (type() == "glue") GTEST_SKIP() << "it has no upper case";
   const TableName upper{"silver", "ORDERS"};
   ASSERT_EQ(outcome({creation(kOrders), creation(upper), creation(kEvents)}), kLanded);
   EXPECT_EQ(load_named(*catalog, "Bronze.Events").name, kEvents);

@@ -13,6 +13,13 @@ from bench.servers import wait_until
 from harness.project import HANG_SECONDS
 
 
+def silver_values(project, name, columns="COLUMNS(c -> NOT starts_with(c, '_'))"):
+    """As Python's own types, in the order of the first column."""
+    command = project.command("sql", "--format", "parquet", f"SELECT {columns} FROM silver.{name} ORDER BY 1")
+    output = subprocess.run(command, env=project.env, capture_output=True, check=True).stdout
+    return [tuple(row.values()) for row in pq.read_table(io.BytesIO(output)).to_pylist()]
+
+
 class Mirror:
     """The project's source `db` is this database."""
 
@@ -39,10 +46,8 @@ class Mirror:
         )
         self.follow(name, **keys)
 
-    def silver(self, name, columns="COLUMNS(c -> c NOT LIKE '\\_%' ESCAPE '\\')"):
-        command = self.project.command("sql", "--format", "parquet", f"SELECT {columns} FROM silver.{name} ORDER BY 1")
-        output = subprocess.run(command, env=self.project.env, capture_output=True, check=True).stdout
-        return [tuple(row.values()) for row in pq.read_table(io.BytesIO(output)).to_pylist()]
+    def silver(self, name, *columns):
+        return silver_values(self.project, name, *columns)
 
     def source(self, name):
         return self.execute(f"SELECT * FROM {name} ORDER BY 1")

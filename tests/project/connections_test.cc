@@ -40,9 +40,15 @@ TEST_F(ConnectionKeys, WrongSettingsAreNamed) {
            {"storage: {endpoint: 'store:9000'}", "starts with https://"},
            {"storage: {kms_key: {bronze: b, silver: s}}", "lacks `gold`"},
            {"catalog: {type: postgres}", "needs a `url`"},
-           {"catalog: {url: x}", "is for `type: postgres`"},
+           {"catalog: {url: x}", "not for a catalog of `type: sqlite`"},
+           {"catalog: {type: rest, url: x, token: t, sigv4: glue}", "give one of"},
+           {"catalog: {type: rest, url: x, client_id: i}", "go together"},
            {"catalog: {path: 's3://lake/c.db'}", "on this machine"},
-           {"sources: {db: {type: postgres}}", "needs a `type` and a `url`"},
+           {"sources: {db: {type: postgres}}", "needs a `url`"},
+           {"sources: {db: {url: x}}", "needs a `type`"},
+           {"sources: {bus: {type: kafka}}", "needs `brokers`"},
+           {"sources: {bus: {type: kinesis, brokers: b}}", "not for a source of this `type`"},
+           {"sources: {bus: {type: kafka, brokers: b, properties: {group.id: g}}}", "joins no group"},
            {"sources: {db: {type: postgres, url: x, slot: A}}", "lower-case"},
            {"sources: {a: {type: postgres, url: x, slot: s}, b: {type: postgres, url: y, slot: s}}", "its own `slot`"},
            {"server: {listen: '127.0.0.1:65536'}", "HOST:PORT"},
@@ -50,13 +56,17 @@ TEST_F(ConnectionKeys, WrongSettingsAreNamed) {
     settings(yaml);
     EXPECT_THAT(problems(), one_problem("tarn.yml:2", problem)) << yaml;
   }
-  settings("warehouse: s3://lake\nsources: {db: {type: postgres, url: x}}");
-  for (const auto& [source, problem] :
-       std::initializer_list<std::pair<const char*, const char*>>{{"{from: other, table: t}", "which has db"},
-                                                                  {"{from: db}", "needs a `table`"},
-                                                                  {"{from: db, table: t, path: a}", "is for files"},
-                                                                  {"{path: a, table: t}", "is for `from`"},
-                                                                  {"'s3://lake/*/orders'", "overlaps the lake"}}) {
+  settings("warehouse: s3://lake\nsources: {db: {type: postgres, url: x}, bus: {type: kafka, brokers: b}}");
+  for (const auto& [source, problem] : std::initializer_list<std::pair<const char*, const char*>>{
+           {"{from: other, table: t}", "which has db, bus"},
+           {"{from: db, topic: t}", "needs a `table`"},
+           {"{from: bus, stream: t}", "needs a `topic`"},
+           {"{from: bus, topic: t, format: avro}", "`schema_registry`"},
+           {"{from: bus, topic: t, delimiter: ;}", "another kind of source"},
+           {"{from: db}", "needs a `table`"},
+           {"{from: db, table: t, path: a}", "is for files"},
+           {"{path: a, table: t}", "is for `from`"},
+           {"'s3://lake/*/orders'", "overlaps the lake"}}) {
     write("tables/t.yml", std::format("source: {}", source));
     EXPECT_THAT(problems(), one_problem("tables/t.yml:1", problem)) << source;
   }

@@ -74,15 +74,14 @@ TEST_F(ProjectFiles, WrongSettingsAreNamedWithTheirLine) {
 
 TEST_F(ProjectFiles, WhatThisVersionLacksIsRefused) {
   const std::string refusal = "not supported by this version";
-  for (const char* yaml : {"sources: {bus: {type: kafka, url: x}}", "engine: {}", "llm: {}", "warehouse: gs://bucket",
-                           "catalog: {type: rest}", "environments: {prod: {llm: {}}}"}) {
+  for (const char* yaml : {"engine: {}", "llm: {}", "warehouse: gs://bucket", "environments: {prod: {llm: {}}}"}) {
     settings(yaml);
     EXPECT_THAT(problems(), one_problem("tarn.yml:2", refusal)) << yaml;
   }
   settings("");
   table("schema: [{name: a, type: list<timestamp_ns>}]");
   EXPECT_THAT(problems(), one_problem("tables/t.yml:2", refusal));
-  for (const char* source : {"{path: a, topic: t}", "{path: a, format: avro}", "abfs://a/b"}) {
+  for (const char* source : {"{path: a, format: avro}", "abfs://a/b"}) {
     write("tables/t.yml", std::format("source: {}", source));
     EXPECT_THAT(problems(), one_problem("tables/t.yml:1", refusal)) << source;
   }

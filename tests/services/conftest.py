@@ -1,7 +1,9 @@
 import pytest
 
 from bench.servers import Minio, Postgres
+from harness.glue import Glue
 from harness.live import Mirror
+from harness.rest_catalog import RestCatalog
 
 
 @pytest.fixture(scope="session")
@@ -42,3 +44,27 @@ def minio():
 def bucket(minio, project):
     project.env |= minio.environment
     return minio.new_bucket()
+
+
+@pytest.fixture(scope="session")
+def rest_server(minio):
+    with RestCatalog(minio) as server:
+        yield server
+
+
+@pytest.fixture
+def rest(rest_server):
+    rest_server.clear()
+    return rest_server
+
+
+@pytest.fixture(scope="session")
+def glue_server():
+    with Glue() as server:
+        yield server
+
+
+@pytest.fixture
+def glue(glue_server):
+    glue_server.clear()
+    return glue_server

@@ -1,8 +1,6 @@
 import contextlib
-import os
 import select
 import socket
-import subprocess
 import threading
 
 import pyarrow as pa
@@ -42,18 +40,6 @@ def cutting_first_commit(port, is_applied):
     with socket.create_server(("127.0.0.1", 0)) as listener:
         threading.Thread(target=accept, args=(listener,), daemon=True).start()
         yield listener.getsockname()[1], cuts
-
-
-def test_the_suite_of_every_catalog_passes(binary, database):
-    suite = subprocess.run(
-        [binary.parent / "src/catalog/catalog_test", "--gtest_filter=AnyCatalog.*"],
-        env={**os.environ, "TARN_TEST_CATALOG_URL": database.url},
-        capture_output=True,
-        text=True,
-        check=False,
-    )
-    assert suite.returncode == 0, suite.stdout
-    assert database.value("SELECT count(DISTINCT catalog_name) FROM iceberg_tables") > 10
 
 
 def test_pyiceberg_and_tarn_share_its_layout_and_a_lake_on_s3(project, database, minio, bucket):

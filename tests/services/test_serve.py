@@ -172,8 +172,11 @@ def test_a_resync_and_a_migration_are_taken_up_while_it_runs(mirror):
         mirror.wait_for_equal()
         mirror.execute("ALTER TABLE items ADD n int NOT NULL DEFAULT 7")
         mirror.wait_for_equal()
-        assert "another tarn is following" in mirror.project.tarn("resync", "items").stdout
+        # The server lets go of the slot when it sees the request, so either process may take the snapshot.
+        mirror.project.tarn("resync", "items")
         wait_until(lambda: has_rows(mirror.project, "bronze.items WHERE _op = 'r'", 9), "the third snapshot")
+        mirror.execute("UPDATE items SET n = 8")
+        mirror.wait_for_equal()
 
 
 def test_upkeep_runs_beside_the_batches(mirror):

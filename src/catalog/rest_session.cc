@@ -1,0 +1,113 @@
+#include "catalog/rest_session.h"
+
+#include <format>
+#include <utility>
+
+#include "base/calendar.h"
+#include "base/units.h"
+#include "io/aws_service.h"
+
+namespace tarn::catalog {
+namespace {
+
+constexpr int kUnauthorized = 401;
+constexpr int kMostReads = 6;
+
+/// The catalog's `error.message`, or OAuth2's `error`.
+std::string message_in(const iceberg::Json& body) {
+  if (!body.is_object() || !body.contains("error")) return "";
+  const iceberg::Json& error = body["error"];
+  const iceberg::Json& text = error.is_object() && error.contains("message") ? error["message"] : error;
+  return text.is_string() ? ": " + text.get<std::string>().substr(0, 500) : "";
+}
+
+}  // namespace
+
+const iceberg::Json& RestAnswer::result() const {
+  if (is_success()) return body;
+  throw Error(ErrorKind::kIo, failure,
+              status == kUnauthorized || status == 403 ? "check the credentials under `catalog`, and their rights"
+              : status == 0                            ? "check that it is up, and `catalog.url`"
+                                                       : "");
+}
+
+RestAnswer RestSession::get(const std::string& path) { return patiently(url_of(path)); }
+
+RestAnswer RestSession::send(std::string_view method, const std::string& path, const iceberg::Json& body) {
+  return exchange(method, url_of(path), body);
+}
+
+std::string RestSession::url_of(const std::string& path) {
+  const std::scoped_lock lock(base_mutex_);
+  if (base_url_.empty()) {
+    const std::string query =
+        settings_.warehouse.empty() ? "" : "?warehouse=" + io::percent_encoded(settings_.warehouse);
+    const iceberg::Json config = patiently(std::format("{}/v1/config{}", settings_.url, query)).result();
+    iceberg::Properties chosen = iceberg::optional_properties(config, "overrides");
+    chosen.merge(iceberg::optional_properties(config, "defaults"));
+    base_url_ = std::format("{}/v1/{}{}", settings_.url, chosen["prefix"], chosen["prefix"].empty() ? "" : "/");
+  }
+  return base_url_ + path;
+}
+
+RestAnswer RestSession::patiently(const std::string& url) {
+  for (int tries = 1;; ++tries) {
+    RestAnswer answer = exchange("GET", url, {});
+    const bool may_pass = answer.status == 0 || answer.status == 429 || answer.status > 500;
+    if (!may_pass || tries == kMostReads) return answer;
+    clock_.sleep(std::chrono::milliseconds(50 << tries));
+  }
+}
+
+RestAnswer RestSession::exchange(std::string_view method, const std::string& url, const iceberg::Json& body) {
+  const auto attempt = [&](const std::string& token) {
+    io::HttpRequest request{
+        .url = url,
+        .headers = {{"Content-Type", "application/json"}, {"X-Iceberg-Access-Delegation", "vended-credentials"}}};
+    if (!token.empty()) request.headers.emplace_back("Authorization", "Bearer " + token);
+    if (!settings_.signing_service.empty()) {
+      request.aws_signature = io::aws_signature(settings_.signing_service, settings_.signing_region);
+    }
+    return transmit(method, std::move(request), body.is_null() ? "" : iceberg::dump_json(body));
+  };
+  const std::string token = bearer_token("");
+  const RestAnswer answer = attempt(token);
+  return answer.status == kUnauthorized && !settings_.client_secret.empty() ? attempt(bearer_token(token)) : answer;
+}
+
+RestAnswer RestSession::transmit(std::string_view method, io::HttpRequest request, std::string_view body) const {
+  request.trusted_certificates = settings_.trusted_certificates;
+  request.timeout = std::chrono::minutes(1);
+  request.most_bytes = 256 * kMiB;
+  io::HttpResponse response;
+  try {
+    response = io::CurlHttp::send(method, request, body);
+  } catch (const Error& error) {
+    return {.failure = std::format("the catalog: {}", error.what())};
+  }
+  RestAnswer answer{response.status, iceberg::Json::parse(response.body, nullptr, /*allow_exceptions=*/false)};
+  if (!answer.is_success())
+    answer.failure = std::format("the catalog answers {}{}", answer.status, message_in(answer.body));
+  return answer;
+}
+
+std::string RestSession::bearer_token(const std::string& refused) {
+  if (settings_.client_secret.empty()) return settings_.token;
+  const std::scoped_lock lock(token_mutex_);
+  if (token_ != refused && clock_.now_micros() < token_renewal_micros_) return token_;
+  const std::string form = std::format(
+      "grant_type=client_credentials&client_id={}&client_secret={}&scope={}", io::percent_encoded(settings_.client_id),
+      io::percent_encoded(settings_.client_secret), io::percent_encoded(settings_.scope));
+  const iceberg::Json granted =
+      transmit("POST",
+               {.url = settings_.token_url.empty() ? settings_.url + "/v1/oauth/tokens" : settings_.token_url,
+                .headers = {{"Content-Type", "application/x-www-form-urlencoded"}}},
+               form)
+          .result();
+  token_ = iceberg::required_member<std::string>(granted, "access_token");
+  const int seconds = iceberg::optional_member<int>(granted, "expires_in").value_or(3600);
+  token_renewal_micros_ = clock_.now_micros() + seconds * kMicrosPerSecond * 3 / 4;
+  return token_;
+}
+
+}  // namespace tarn::catalog

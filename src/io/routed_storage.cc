@@ -1,0 +1,33 @@
+#include "io/routed_storage.h"
+
+#include "io/location.h"
+
+namespace tarn::io {
+
+void RoutedStorage::grant(const std::string& folder, const S3Grant& grant) {
+  if (!is_on_s3(folder)) return;
+  const std::scoped_lock lock(mutex_, grants_mutex_);
+  granted_[resolve_location({}, folder)].latest = grant;
+}
+
+Storage& RoutedStorage::of(const std::string& location) {
+  if (!is_on_s3(location)) return local_;
+  const std::scoped_lock lock(mutex_);
+  const std::string place = resolve_location({}, location);
+  for (size_t end = place.size(); !granted_.empty() && end != std::string::npos; end = place.rfind('/', end - 1)) {
+    const auto found = granted_.find(std::string_view(place).substr(0, end));
+    if (found == granted_.end()) continue;
+    Granted& granted = found->second;
+    if (!granted.storage) {
+      granted.storage = open_s3_storage(settings_, [this, &granted] {
+        const std::scoped_lock reading(grants_mutex_);
+        return granted.latest;
+      });
+    }
+    return *granted.storage;
+  }
+  if (!s3_) s3_ = open_s3_storage(settings_);
+  return *s3_;
+}
+
+}  // namespace tarn::io

@@ -1,0 +1,291 @@
+"""The catalogs that take one table at a time, and the suite that all catalogs pass."""
+
+import json
+import os
+import re
+import subprocess
+
+import pytest
+from pyiceberg.catalog.glue import GlueCatalog
+from pyiceberg.catalog.rest import RestCatalog as PyIcebergRest
+
+from bench.s3_proxy import S3Proxy
+from harness.rest_catalog import RestGateway
+
+SECRET = [{"name": "email", "type": "string", "pii": "tokenize"}]
+
+
+@pytest.fixture
+def gateway(project, rest, minio):
+    with RestGateway(rest, minio) as running:
+        project.configure(warehouse="lake", catalog={"type": "rest", "url": running.url})
+        yield running
+
+
+@pytest.fixture
+def glue_proxy(project, glue):
+    project.env |= glue.environment
+    with S3Proxy(glue.port) as running:
+        project.configure(catalog={"type": "glue", "region": "us-east-1", "endpoint": running.endpoint})
+        yield running
+
+
+def is_commit(request):
+    if target := request.headers.get("x-amz-target"):
+        return target.endswith(("UpdateTable", "CreateTable"))
+    return request.method == "POST" and "/tables/" in request.path
+
+
+def add_items(project):
+    project.table(
+        "items",
+        key=["id"],
+        history=True,
+        source={"path": "landing/items", "operation": "op"},
+        schema=[{"name": "n", "type": "long"}],
+    )
+
+
+def land_batch(project, n):
+    """Touches bronze, quarantine, the ledger, silver, history and the tombstones."""
+    changes = [{"op": "U", "id": 0, "n": n}, {"op": "I", "id": n, "n": n}, {"op": "D", "id": -n}]
+    project.land("items", *changes, {"op": "I", "id": 0, "n": "bad"})
+
+
+def assert_batches(project, count):
+    tables = ["bronze.items", "quarantine.items", "silver.items", "silver.items_history", "state.items_tombstones"]
+    counts = project.rows(f"SELECT {', '.join(f'(SELECT count(*) FROM {table})' for table in tables)}")
+    assert counts == [(3 * count, count, count + 1, 2 * count, count)]
+    assert project.rows("SELECT n FROM silver.items_history WHERE id = 0 AND _is_current") == [(count,)]
+
+
+@pytest.mark.parametrize("kind", ["postgres", "rest", "glue"])
+def test_the_suite_of_every_catalog_passes(binary, request, kind):
+    program = binary.parent / "src/catalog/catalog_test"
+    listed = subprocess.check_output([program, "--gtest_list_tests", "--gtest_filter=AnyCatalog.*"], text=True)
+    names = re.findall(r"^  (\w+)", listed, re.MULTILINE)
+    assert len(names) > 12
+    server = request.getfixturevalue(kind)
+    failures = []
+    for name in names:
+        if kind != "postgres":
+            server.clear()
+        url = server.new_database().url if kind == "postgres" else server.url if kind == "rest" else server.endpoint
+        environment = {**getattr(server, "environment", {}), "TARN_TEST_CATALOG": kind, "TARN_TEST_CATALOG_URL": url}
+        command = [program, f"--gtest_filter=AnyCatalog.{name}"]
+        result = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True, check=False)
+        failures += [result.stdout] if result.returncode else []
+    assert not failures, "\n".join(failures)
+
+
+@pytest.mark.parametrize("front", ["gateway", "glue_proxy"])
+def test_a_lakes_whole_life(project, request, front, tmp_path):
+    request.getfixturevalue(front)
+    add_items(project)
+    project.table(
+        "laid", format_version=3, key=["id"], partition_by=["bucket(2, id)"], sort_by=["id"], checks=["max(id) < 5"]
+    )
+    project.model("total", "SELECT count(*) AS n FROM silver.items")
+    for n in (1, 2, 3):
+        land_batch(project, n)
+        project.land("laid", {"id": 1, f"c{n}": n})
+        project.run()
+    project.land("laid", {"id": 9})
+    assert project.run(expect=3).statuses["silver.laid"] == "held"
+    project.tarn("publish", "laid", "--reason", "it is right")
+
+    project.tarn("rollback", "items")
+    assert project.value("SELECT count(*) FROM silver.items_history") == 4
+    project.tarn("resume", "items")
+    project.run()
+    project.tarn("maintain", "--older-than", "0s", "--force")
+    assert_batches(project, 3)
+    assert project.rows("SELECT id, c3 FROM silver.laid ORDER BY id") == [(1, 3), (9, None)]
+
+    project.tarn("erase", "items", "--where", "id = 2", "--yes")
+    project.tarn("backup", tmp_path / "backup")
+    project.tarn("fsck")
+    request.getfixturevalue("rest_server" if front == "gateway" else "glue_server").clear()
+    (project.root / "lake").rename(tmp_path / "lost")
+    project.tarn("restore", tmp_path / "backup")
+    assert project.value("FROM gold.total") == 3
+    project.model("seen", "FROM gold.total", materialized="view")
+    assert "a view needs a catalog in SQLite or Postgres" in project.tarn("run", expect=2).stderr
+
+
+def test_a_run_that_dies_before_any_of_its_commits_is_finished_by_the_next(project, gateway):
+    add_items(project)
+    for n in range(1, 9):
+        land_batch(project, n)
+        run, commits = project.start("run"), []
+
+        def kill_at_nth(request, run=run, commits=commits, n=n):
+            commits += [request] if is_commit(request) else []
+            if len(commits) <= n:
+                return None
+            run.kill()
+            return "refuse"
+
+        gateway.fault = kill_at_nth
+        run.communicate()
+        assert run.returncode == -9
+        gateway.fault = lambda _: None
+        project.run()
+        assert_batches(project, n)
+    project.tarn("fsck")
+
+
+@pytest.mark.parametrize(
+    ("front", "fault"),
+    [
+        *(("gateway", fault) for fault in ("refuse", "lose the answer", "fail afterwards", "send twice")),
+        *(("glue_proxy", fault) for fault in ("slow down", "lose the answer")),
+    ],
+)
+def test_commits_without_a_true_answer_land_once(project, request, front, fault):
+    commits = []
+
+    def spoil_some(sent):
+        if not is_commit(sent):
+            return None
+        commits.append(sent)
+        return fault if len(commits) % 3 == 1 else None
+
+    request.getfixturevalue(front).fault = spoil_some
+    add_items(project)
+    for n in (1, 2, 3):
+        land_batch(project, n)
+        project.run()
+    assert_batches(project, 3)
+    assert len(project.snapshots("bronze.items")) == 3
+    project.tarn("fsck")
+
+
+@pytest.mark.parametrize("front", ["gateway", "glue_proxy"])
+def test_overlapping_runs_take_each_row_once(project, request, front):
+    request.getfixturevalue(front)
+    add_items(project)
+    for n in (1, 2):
+        land_batch(project, n)
+        runs = [project.start("run") for _ in range(3)]
+        assert [(run.communicate()[1], run.returncode) for run in runs] == [("", 0)] * 3
+    assert_batches(project, 2)
+
+
+def die_before_side_table(project, gateway, table, *args):
+    run = project.start("run", *args)
+
+    def kill(request):
+        if not is_commit(request) or not request.path.endswith(table):
+            return None
+        run.kill()
+        return "refuse"
+
+    gateway.fault = kill
+    run.communicate()
+    gateway.fault = lambda _: None
+
+
+def hide_table(gateway, path):
+    """As from an engine that knows nothing of the commit that it decides."""
+    gateway.fault = lambda request: "refuse" if request.path.endswith(path) else None
+
+
+def test_a_side_table_that_another_has_made_or_added_to_keeps_both_writers_rows(project, gateway):
+    for name in ("a", "b"):
+        project.table(name, schema=SECRET)
+    for n in (1, 2):
+        project.land("a", {"email": f"a{n}@example.com"})
+        project.land("b", {"email": f"b{n}@example.com"})
+        die_before_side_table(project, gateway, "vault", "--select", "a")
+        hide_table(gateway, "bronze/tables/a")
+        project.run("--select", "bronze.b")
+        assert project.value("SELECT count(*) FROM state.vault") == 2 * n - 1
+        gateway.fault = lambda _: None
+        project.run()
+        assert project.value("SELECT count(DISTINCT token) FROM state.vault") == 2 * n
+
+
+def test_a_compaction_of_a_side_table_is_undone_rather_than_lose_its_deletes(project, gateway, rest, binary, tmp_path):
+    add_items(project)
+    for n in (1, 2):
+        land_batch(project, n)
+        project.run()
+    land_batch(project, 3)
+    die_before_side_table(project, gateway, "items_history")
+
+    other = type(project)(binary, tmp_path / "other")
+    other.configure(catalog={"type": "rest", "url": gateway.url})
+    hide_table(gateway, "silver/tables/items")
+    other.tarn("maintain", "silver.items_history", "--compact")
+    assert "replace" in json.dumps(other.snapshots("silver.items_history")[-1])
+    gateway.fault = lambda _: None
+
+    project.run()
+    assert_batches(project, 3)
+
+
+def test_oauth2_a_prefix_and_vended_credentials_need_no_keys_of_tarns(project, gateway, rest, minio):
+    gateway.client, gateway.prefix, gateway.vends = ("tarn", "s3cr&t"), "ws/1", True
+    catalog = {
+        "type": "rest",
+        "url": gateway.url + "/",
+        "warehouse": "a b",
+        "client_id": "tarn",
+        "client_secret": "s3cr&t",
+    }
+    project.env = {name: value for name, value in project.env.items() if not name.startswith("AWS_")}
+    project.env |= {"AWS_EC2_METADATA_DISABLED": "true", "NO_PROXY": "127.0.0.1"}
+    project.configure(warehouse=f"s3://{minio.new_bucket()}", catalog=catalog)
+    gateway.fault = lambda request: gateway.revoke_tokens() if len(gateway.requests) == 30 else None
+    add_items(project)
+    for n in (1, 2):
+        land_batch(project, n)
+        project.run()
+    project.tarn("maintain")
+
+    assert_batches(project, 2)
+    assert any(request.path == "/v1/config?warehouse=a%20b" for request in gateway.requests)
+    keys = {"s3.endpoint": minio.endpoint, "s3.access-key-id": minio.USER, "s3.secret-access-key": minio.PASSWORD}
+    theirs = PyIcebergRest("shop", uri=rest.url, **keys, **{"s3.region": "us-east-1"})
+    assert sorted(theirs.load_table("silver.items").scan().to_arrow()["id"].to_pylist()) == [0, 1, 2]
+    project.configure(catalog=catalog | {"client_secret": "hunter2"})
+    refusal = project.tarn("status", expect=1).stderr
+    assert "check the credentials" in refusal
+    assert "hunter2" not in refusal
+
+
+def test_sigv4_and_locations_that_the_catalog_chooses(project, gateway, rest, minio):
+    project.env |= minio.environment
+    project.configure(catalog={"type": "rest", "url": gateway.url, "sigv4": "glue", "region": "us-east-1"})
+    add_items(project)
+    land_batch(project, 1)
+    project.run()
+    assert all(gateway.verify_sigv4(request, "glue") for request in gateway.requests)
+    assert list(rest.warehouse.rglob("*.parquet"))
+    assert not (project.root / "lake").exists()
+
+
+def test_glue_keeps_what_people_wrote_and_pyiceberg_reads_it(project, glue):
+    project.env |= glue.environment
+    project.configure(
+        catalog={"type": "glue", "region": "us-east-1", "endpoint": glue.endpoint, "database_prefix": "shop_"}
+    )
+    add_items(project)
+    land_batch(project, 1)
+    project.run()
+    stored = glue.client.get_table(DatabaseName="shop_silver", Name="items")["Table"]
+    stored["StorageDescriptor"]["Columns"][0]["Comment"] = "a count"
+    edited = {key: stored[key] for key in ("Name", "TableType", "Parameters", "StorageDescriptor")}
+    glue.client.update_table(DatabaseName="shop_silver", TableInput=edited | {"Description": "ours"})
+    land_batch(project, 2)
+    project.run()
+
+    stored = glue.client.get_table(DatabaseName="shop_silver", Name="items")["Table"]
+    assert stored["Description"] == "ours"
+    assert stored["StorageDescriptor"]["Columns"][0] == {"Name": "n", "Type": "bigint", "Comment": "a count"}
+    theirs = GlueCatalog("shop", client=glue.client).load_table("shop_silver.items")
+    assert sorted(theirs.scan().to_arrow()["id"].to_pylist()) == [0, 1, 2]
+    project.table("Loud")
+    project.land("Loud", {"id": 1})
+    assert "lower case" in project.tarn("run", expect=2).stderr
