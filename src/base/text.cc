@@ -6,6 +6,7 @@
 #include <bit>
 #include <format>
 #include <numeric>
+#include <utility>
 #include <vector>
 
 namespace tarn {
@@ -13,15 +14,18 @@ namespace {
 
 char lower_letter(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
 
+/// Two neighbouring letters that are swapped are one edit.
 size_t edit_distance(std::string_view from, std::string_view to) {
+  const auto is_same = [&](size_t f, size_t t) { return lower_letter(from[f - 1]) == lower_letter(to[t - 1]); };
   std::vector<size_t> row(to.size() + 1);
   std::iota(row.begin(), row.end(), 0);
-  for (const char letter : from) {
-    size_t diagonal = row[0]++;
-    for (size_t i = 1; i <= to.size(); ++i) {
-      const size_t replaced = diagonal + (lower_letter(letter) == lower_letter(to[i - 1]) ? 0 : 1);
-      diagonal = row[i];
-      row[i] = std::min({replaced, row[i] + 1, row[i - 1] + 1});
+  std::vector<size_t> above;
+  for (size_t f = 1; f <= from.size(); ++f) {
+    const std::vector<size_t> two_above = std::exchange(above, row);
+    row[0] = f;
+    for (size_t t = 1; t <= to.size(); ++t) {
+      row[t] = std::min({above[t - 1] + (is_same(f, t) ? 0 : 1), above[t] + 1, row[t - 1] + 1});
+      if (f > 1 && t > 1 && is_same(f, t - 1) && is_same(f - 1, t)) row[t] = std::min(row[t], two_above[t - 2] + 1);
     }
   }
   return row.back();
