@@ -40,6 +40,7 @@ def test_status_before_any_run(project):
         "project": "shop",
         "tables": [],
         "views": [],
+        "sources": [],
         "last_run": None,
         "slos": [],
         "incidents": {"open": [], "ended": 0, "mean_seconds_to_recovery": None},
