@@ -148,6 +148,17 @@ class Database:
         return [self.server.programs / "pgbench", *options, self.url]
 
 
+def aws_environment(user: str, password: str) -> dict[str, str]:
+    """What a client needs to reach a stand-in for AWS on loopback, and nothing else."""
+    return {
+        "AWS_ACCESS_KEY_ID": user,
+        "AWS_SECRET_ACCESS_KEY": password,
+        "AWS_EC2_METADATA_DISABLED": "true",
+        "NO_PROXY": "127.0.0.1",
+        "no_proxy": "127.0.0.1",
+    }
+
+
 class Minio(Server):
     KMS_KEY = "lake-key"
     USER = "tarn-test"
@@ -156,13 +167,7 @@ class Minio(Server):
     def __init__(self) -> None:
         super().__init__()
         self.endpoint = f"http://127.0.0.1:{self.port}"
-        self.environment = {
-            "AWS_ACCESS_KEY_ID": self.USER,
-            "AWS_SECRET_ACCESS_KEY": self.PASSWORD,
-            "AWS_EC2_METADATA_DISABLED": "true",
-            "NO_PROXY": "127.0.0.1",
-            "no_proxy": "127.0.0.1",
-        }
+        self.environment = aws_environment(self.USER, self.PASSWORD)
         self.s3 = self.client("s3")
 
     def client(self, service: str) -> Any:

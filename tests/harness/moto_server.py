@@ -6,7 +6,7 @@ import boto3
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError
 
-from bench.servers import Minio, Server
+from bench.servers import Minio, Server, aws_environment
 
 
 class Moto(Server):
@@ -17,13 +17,7 @@ class Moto(Server):
         """`probe` names a call of the service that takes no arguments."""
         super().__init__()
         self.endpoint = f"http://127.0.0.1:{self.port}"
-        self.environment = {
-            "AWS_ACCESS_KEY_ID": self.USER,
-            "AWS_SECRET_ACCESS_KEY": self.PASSWORD,
-            "AWS_EC2_METADATA_DISABLED": "true",
-            "NO_PROXY": "127.0.0.1",
-            "no_proxy": "127.0.0.1",
-        }
+        self.environment = aws_environment(self.USER, self.PASSWORD)
         self.client = boto3.client(
             service,
             endpoint_url=self.endpoint,
