@@ -1,11 +1,12 @@
 """Stands between tarn and S3 or another service of AWS, to list its requests and to spoil some."""
 
 import http.client
-import threading
 from collections.abc import Callable
 from dataclasses import dataclass
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from typing import Literal, Self
+from http.server import BaseHTTPRequestHandler
+from typing import Literal
+
+from bench.loopback import LoopbackHttp
 
 Fault = Literal["slow down", "lose the answer"] | None
 
@@ -18,7 +19,7 @@ class Request:
     start: bytes  # of the body
 
 
-class S3Proxy:
+class S3Proxy(LoopbackHttp):
     def __init__(self, store_port: int) -> None:
         self.requests: list[Request] = []
         self.fault: Callable[[Request], Fault] = lambda _: None
@@ -57,13 +58,4 @@ class S3Proxy:
 
             do_GET = do_HEAD = do_PUT = do_POST = do_DELETE = forward  # noqa: N815
 
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        self.endpoint = f"http://127.0.0.1:{self._server.server_port}"
-
-    def __enter__(self) -> Self:
-        threading.Thread(target=self._server.serve_forever, kwargs={"poll_interval": 0.02}, daemon=True).start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._server.shutdown()
-        self._server.server_close()
+        super().__init__(Handler)

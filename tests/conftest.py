@@ -26,9 +26,8 @@ def project(binary: Path, tmp_path: Path) -> Project:
 
 @pytest.fixture
 def receiver() -> Iterator[Receiver]:
-    server = Receiver()
-    yield server
-    server.close()
+    with Receiver() as server:
+        yield server
 
 
 @pytest.fixture(params=["merge-on-read", "copy-on-write"])

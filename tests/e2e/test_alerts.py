@@ -185,8 +185,8 @@ def test_later_runs_deliver_in_order_what_a_receiver_did_not_take(shop, receiver
 
 
 def test_a_receiver_that_is_gone_fails_no_run_and_keeps_no_other_waiting(shop, receiver):
-    gone = type(receiver)()
-    gone.close()
+    with type(receiver)() as gone:
+        pass
     shop.configure(alerts=[{"type": "slack", "url": gone.url()}, {"type": "webhook", "url": receiver.url()}])
     shop.run(expect=1)
     shop.model("total", MENDED)

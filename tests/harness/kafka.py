@@ -6,17 +6,17 @@ import json
 import socket
 import struct
 import subprocess
-import threading
 import uuid
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import fastavro
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaException, Message, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, NewPartitions, NewTopic, OffsetSpec
 
 from bench.install import need
+from bench.loopback import LoopbackHttp
 from bench.servers import Database, Server, free_port, wait_until
 
 SECONDS = 60
@@ -299,7 +299,7 @@ class Debezium(Server):
         return "Processing messages" in log or "Searching for WAL resume position" in log
 
 
-class SchemaRegistry:
+class SchemaRegistry(LoopbackHttp):
     """The one call of Confluent's registry that a reader makes. No real registry is packaged."""
 
     def __init__(self) -> None:
@@ -322,16 +322,7 @@ class SchemaRegistry:
             def log_message(self, *_: Any) -> None:
                 pass
 
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
-
-    def __enter__(self) -> Self:
-        threading.Thread(target=self._server.serve_forever, args=(0.05,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._server.shutdown()
-        self._server.server_close()
+        super().__init__(Handler)
 
     def register(self, schema: dict[str, Any] | list[Any] | str) -> int:
         """A string is the name of a primitive type, or else is served as it is. The same schema keeps its id."""

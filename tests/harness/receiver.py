@@ -3,8 +3,10 @@
 import json
 import threading
 from dataclasses import dataclass
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from typing import Any
+
+from bench.loopback import LoopbackHttp
 
 HANG = 0  # as a status: no answer at all
 
@@ -17,7 +19,7 @@ class Post:
     status: int
 
 
-class Receiver:
+class Receiver(LoopbackHttp):
     """Answers with each of `statuses` in turn, and then with `status`."""
 
     def __init__(self) -> None:
@@ -41,11 +43,10 @@ class Receiver:
             def log_message(self, format: str, *args: Any) -> None:
                 pass
 
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+        super().__init__(Handler)
 
     def url(self, path: str = "/hook") -> str:
-        return f"http://127.0.0.1:{self._server.server_port}{path}"
+        return self.endpoint + path
 
     def taken(self, path: str = "/hook") -> list[Any]:
         """The bodies that it accepted there."""
@@ -55,7 +56,6 @@ class Receiver:
         """Each of a plain webhook's events, with its table."""
         return [(body["event"], body["table"]) for body in self.taken(path)]
 
-    def close(self) -> None:
+    def __exit__(self, *_: object) -> None:
         self._closing.set()
-        self._server.shutdown()
-        self._server.server_close()
+        super().__exit__()

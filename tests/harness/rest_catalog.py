@@ -5,13 +5,12 @@ import hashlib
 import http.client
 import json
 import re
-import threading
 import uuid
 from collections.abc import Callable
 from dataclasses import dataclass
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal
 from urllib.parse import parse_qsl, quote, unquote_plus
 
 from botocore.auth import SigV4Auth
@@ -19,6 +18,7 @@ from botocore.awsrequest import AWSRequest
 from botocore.credentials import Credentials
 
 from bench.install import need
+from bench.loopback import LoopbackHttp
 from bench.servers import Minio, Server
 
 Fault = Literal["refuse", "lose the answer", "fail afterwards", "send twice"] | None
@@ -124,7 +124,7 @@ class RestCatalog(Server):
             return False
 
 
-class RestGateway:
+class RestGateway(LoopbackHttp):
     """Stands between tarn and a catalog, to list its requests, spoil some, check tokens and vend credentials."""
 
     def __init__(self, catalog: RestCatalog, minio: Minio | None = None) -> None:
@@ -161,19 +161,7 @@ class RestGateway:
 
             do_GET = do_HEAD = do_POST = do_DELETE = serve  # noqa: N815
 
-        class Listener(ThreadingHTTPServer):
-            request_queue_size = 128  # with the default of 5, racing writers wait a second to connect
-
-        self._server = Listener(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
-
-    def __enter__(self) -> Self:
-        threading.Thread(target=self._server.serve_forever, kwargs={"poll_interval": 0.02}, daemon=True).start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._server.shutdown()
-        self._server.server_close()
+        super().__init__(Handler)
 
     def revoke_tokens(self) -> None:
         self._authorizations.clear()
