@@ -4,14 +4,14 @@
 
 #include <algorithm>
 #include <memory>
-#include <utility>
 
 #include "base/units.h"
 
 namespace tarn::govern {
 namespace {
 
-constexpr size_t kFirstSlots = 1024;
+constexpr size_t kFirstSlots = size_t{1} << 14;
+constexpr size_t kSecondSlots = size_t{1} << 21;
 
 /// Only a hint. With small pages, nearly every look-up in a large set waits for the page tables.
 void ask_for_huge_pages(void* memory, size_t bytes) {
@@ -22,24 +22,20 @@ void ask_for_huge_pages(void* memory, size_t bytes) {
 
 }  // namespace
 
-// While it grows, the old slots take half as much again.
 RecentTokens::RecentTokens(int64_t memory_bytes)
-    : max_slots_(std::max(kFirstSlots, std::bit_floor<size_t>(memory_bytes / 3 * 2 / sizeof(Slot)))),
-      slots_(kFirstSlots) {}
+    : max_slots_(std::max(kFirstSlots, std::bit_floor<size_t>(memory_bytes / sizeof(uint64_t)))), slots_(kFirstSlots) {}
 
-void RecentTokens::make_room() {
-  if (slots_.size() == max_slots_) {
-    std::ranges::fill(slots_, 0);
-    count_ = 0;
-    return;
+// Fresh memory costs more than the look-ups in it do, so the set grows in few steps, and only while values repeat.
+void RecentTokens::start_again() {
+  const size_t wanted = repeats_ > count_ / 32 ? 4 * slots_.size() : slots_.size();
+  const size_t size = std::min(max_slots_, std::max(kSecondSlots, wanted));
+  if (size > slots_.size()) {
+    slots_ = std::vector<uint64_t>();
+    slots_.reserve(size);
+    ask_for_huge_pages(slots_.data(), size * sizeof(uint64_t));
   }
-  const std::vector<Slot> old = std::exchange(slots_, {});
-  slots_.reserve(2 * old.size());
-  ask_for_huge_pages(slots_.data(), slots_.capacity() * sizeof(Slot));
-  slots_.resize(2 * old.size());
-  for (const Slot token : old) {
-    if (token != 0) slot_for(token) = token;
-  }
+  slots_.assign(size, 0);
+  count_ = repeats_ = 0;
 }
 
 }  // namespace tarn::govern

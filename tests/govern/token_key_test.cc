@@ -119,18 +119,16 @@ TEST(RecentTokens, KnowsRepeatsAndNeverTakesANewTokenForOne) {
   const TokenKey key(test::kSecret);
   RecentTokens roomy(1 << 20);
   RecentTokens cramped(0);
-  int forgotten = 0;
-  for (int number = 0; number < 10'000; ++number) {
-    const Token token = key.token_of(std::to_string(number));
-    ASSERT_TRUE(roomy.insert(token));
-    ASSERT_TRUE(cramped.insert(token));
-  }
-  for (int number = 0; number < 10'000; ++number) {
-    const Token token = key.token_of(std::to_string(number));
-    ASSERT_FALSE(roomy.insert(token));
-    forgotten += cramped.insert(token) ? 1 : 0;
-  }
-  EXPECT_GT(forgotten, 9'000);
+  const auto count_new = [&](RecentTokens& set) {
+    int count = 0;
+    for (int number = 0; number < 30'000; ++number) count += set.insert(key.token_of(std::to_string(number))) ? 1 : 0;
+    return count;
+  };
+  EXPECT_EQ(count_new(roomy), 30'000);
+  EXPECT_EQ(count_new(roomy), 12'289);  // those that it forgot as it grew
+  EXPECT_EQ(count_new(roomy), 0);
+  EXPECT_EQ(count_new(cramped), 30'000);
+  EXPECT_EQ(count_new(cramped), 30'000);
 }
 
 }  // namespace
