@@ -117,6 +117,14 @@ install_launcher() {
   .dev/tools/lib/jvm/bin/javac -proc:none -cp "${dir%/*}/*" -d "$dir" "$spec"
 }
 
+install_emulators() {
+  install_environment "$@"
+  local prefix=$PWD/$1
+  local -x PATH=$prefix/bin:$PATH
+  npm install --global --prefix "$prefix" --ignore-scripts --no-audit --no-fund --no-update-notifier azurite@3.37.0
+  GOBIN=$prefix/bin GOTOOLCHAIN=local CGO_ENABLED=0 go install github.com/fsouza/fake-gcs-server@v1.56.1
+}
+
 install_from_pypi() {
   local dir=$1 spec=$2
   rm -rf "$dir"
@@ -158,6 +166,8 @@ need_jars() {
 
 # Tests and benchmarks call these themselves, when they come to need them.
 need_services() { ensure .dev/services tests/services/environment.yml install_environment; }
+
+need_emulators() { ensure .dev/emulators tests/services/emulators.yml install_emulators; }
 
 need_kafka() {
   need_tools

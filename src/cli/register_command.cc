@@ -32,7 +32,7 @@ void add_partition_type(const std::string& option, maintain::RegisterRequest& re
 
 std::string location_to_register(const project::Project& project, const RegisterOptions& options) {
   if (options.path.empty()) throw Error(ErrorKind::kUsage, "the path is empty");
-  if (io::is_on_s3(options.path)) return io::resolve_location({}, options.path);
+  if (io::is_in_bucket(options.path)) return io::resolve_location({}, options.path);
   const std::filesystem::path path = catalog::resolved_path(project.root / io::local_path(options.path));
   std::error_code error;
   if (!std::filesystem::exists(path, error)) {

@@ -13,6 +13,14 @@ std::string_view scheme_of(std::string_view location);
 bool is_local(std::string_view location);
 /// Hadoop's `s3a` and `s3n` count too.
 bool is_on_s3(std::string_view location);
+bool is_on_gcs(std::string_view location);
+/// `abfss` or `abfs`. Its bucket is "container@account.dfs.core.windows.net".
+bool is_on_azure(std::string_view location);
+/// Whether it is in any of those three.
+bool is_in_bucket(std::string_view location);
+
+/// The start of a location in a bucket, in the one spelling that tarn writes: "s3://bucket" for "s3a://bucket/key".
+std::string bucket_location(std::string_view location);
 
 struct ObjectName {
   std::string_view bucket;

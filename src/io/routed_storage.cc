@@ -1,5 +1,6 @@
 #include "io/routed_storage.h"
 
+#include "io/arrow_storage.h"
 #include "io/location.h"
 
 namespace tarn::io {
@@ -11,8 +12,15 @@ void RoutedStorage::grant(const std::string& folder, const S3Grant& grant) {
 }
 
 Storage& RoutedStorage::of(const std::string& location) {
-  if (!is_on_s3(location)) return local_;
+  if (!is_in_bucket(location)) return local_;
   const std::scoped_lock lock(mutex_);
+  if (is_on_s3(location)) return on_s3(location);
+  std::unique_ptr<Storage>& storage = other_buckets_[bucket_location(location)];
+  if (!storage) storage = is_on_gcs(location) ? open_gcs_storage() : open_azure_storage(location);
+  return *storage;
+}
+
+Storage& RoutedStorage::on_s3(const std::string& location) {
   const std::string place = resolve_location({}, location);
   for (size_t end = place.size(); !granted_.empty() && end != std::string::npos; end = place.rfind('/', end - 1)) {
     const auto found = granted_.find(std::string_view(place).substr(0, end));

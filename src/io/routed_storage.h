@@ -9,7 +9,7 @@
 
 namespace tarn::io {
 
-/// Every kind of storage, by the location's scheme. The AWS SDK starts with the first location on S3.
+/// Every kind of storage, by the location's scheme. A store's client starts with its first location.
 class RoutedStorage final : public Storage {
  public:
   explicit RoutedStorage(S3Settings settings = {}) : settings_(std::move(settings)) {}
@@ -30,11 +30,13 @@ class RoutedStorage final : public Storage {
   };
 
   Storage& of(const std::string& location);
+  Storage& on_s3(const std::string& location);
 
   S3Settings settings_;
   LocalStorage local_;
   std::mutex mutex_;
   std::unique_ptr<Storage> s3_;
+  std::map<std::string, std::unique_ptr<Storage>> other_buckets_;
   std::map<std::string, Granted, std::less<>> granted_;
   std::mutex grants_mutex_;  // for each `latest`, which a client reads amid a request
 };

@@ -40,7 +40,8 @@ std::vector<ReachedFile> statistics_files(const iceberg::TableMetadata& metadata
 
 std::string file_identity(std::string_view location) {
   const std::string_view scheme = io::scheme_of(location);
-  if (scheme == "s3a" || scheme == "s3n") return std::format("s3{}", location.substr(scheme.size()));
+  if (io::is_in_bucket(location))
+    return std::format("{}/{}", io::bucket_location(location), io::object_name(location).key);
   if (!scheme.empty() && scheme != "file") return std::string(location);
   if (!scheme.empty()) location.remove_prefix(scheme.size() + 1);
   if (!scheme.empty() && location.starts_with("//localhost/")) location.remove_prefix(11);

@@ -111,7 +111,7 @@ class ErasureSteps {
 
   void list_copies() {
     for (const std::string& name : source_.source_files()) {
-      if (!io::is_local(name) && !io::is_on_s3(name)) continue;
+      if (!io::is_local(name) && !io::is_in_bucket(name)) continue;
       if (run_.lake.storage.stat(io::resolve_location(run_.project.root, name))) receipt_.landing_files.insert(name);
     }
     receipt_.backups = maintain::backup_locations(run_.lake.catalog);

@@ -38,6 +38,11 @@ void read_kms_keys(ValueReader& reader, const YamlNode* node, Project& project) 
       reader.refuse(*node, std::format("`kms_key` lacks `{}`; give one key, or one each for bronze, silver and gold",
                                        spaces.front()));
     }
+    const std::string& zone = project.namespace_locations.find(spaces.front())->second;
+    if (io::is_on_gcs(zone) || io::is_on_azure(zone)) {
+      reader.refuse(
+          *node, std::format("`kms_key` is for S3; for {}, set the bucket's or the account's own key", spaces.front()));
+    }
     const std::string key = reader.filled_text(chosen, "a key's id, alias or ARN").value_or("");
     for (const std::string_view space : spaces) {
       project.storage.kms_keys.emplace(project.namespace_locations.find(space)->second, key);

@@ -8,7 +8,6 @@ namespace tarn::project {
 
 /// `section` is a name from keys.cc, or "files" for the files of the project's folder.
 bool is_unsupported_key(std::string_view section, std::string_view key);
-bool is_unsupported_value(std::string_view key, std::string_view value);
 
 /// "WHAT is not supported by this version of tarn"
 std::string not_supported(std::string_view what);

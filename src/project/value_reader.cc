@@ -161,21 +161,25 @@ std::optional<std::filesystem::path> ValueReader::local_path(const YamlNode* nod
 }
 
 std::optional<std::string> ValueReader::place(const YamlNode* node) {
-  static const RE2 object(R"(s3://[\w.-]{3,255}(/[^/\x00]+)*)");
+  static const RE2 object(
+      R"(((s3|gs)://[\w.-]{3,255}|abfss://[a-z0-9-]{3,63}@[a-z0-9]{3,24}\.dfs\.core\.windows\.net)(/[^/\x00]+)*)");
   const auto value = text(node);
   if (!value) return std::nullopt;
   if (io::is_local(*value)) return local_path(node).transform([](const auto& path) { return path.string(); });
-  if (!io::is_on_s3(*value)) {
+  if (!io::is_in_bucket(*value)) {
     const std::string what = std::format("this kind of storage ({})", quote_for_message(node->written));
-    refuse(*node, not_supported(what) + "; use a local folder, or s3://");
+    refuse(*node, not_supported(what) + "; use a local folder, s3://, gs:// or abfss://");
     return std::nullopt;
   }
   std::string location = io::resolve_location({}, *value);
-  if (RE2::FullMatch(location, object) &&
-      std::filesystem::path(location.substr(4)).lexically_normal() == location.substr(4)) {
+  const std::string_view key = io::object_name(location).key;
+  const std::string path = std::format("/{}", key);
+  if (RE2::FullMatch(location, object) && std::filesystem::path(path).lexically_normal().string() == path)
     return location;
-  }
-  refuse_value(*node, "s3://BUCKET or s3://BUCKET/PREFIX, with no empty part, `.` or `..`");
+  const std::string_view start = io::is_on_azure(location) ? "abfss://CONTAINER@ACCOUNT.dfs.core.windows.net"
+                                 : io::is_on_gcs(location) ? "gs://BUCKET"
+                                                           : "s3://BUCKET";
+  refuse_value(*node, std::format("{}, or a folder in it with no empty part, `.` or `..`", start));
   return std::nullopt;
 }
 
@@ -189,12 +193,7 @@ std::optional<size_t> ValueReader::word(const YamlNode* node, std::span<const st
     expected += expected.empty() ? "" : &known == &words.back() ? " or " : ", ";
     expected += known == "." || known == "," ? quote_for_message(known) : known;
   }
-  if (is_unsupported_value(node->key, lowered)) {
-    refuse(*node,
-           std::format("{}; use {}", not_supported(std::format("`{}: {}`", node->key, node->written)), expected));
-  } else {
-    refuse_value(*node, expected);
-  }
+  refuse_value(*node, expected);
   return std::nullopt;
 }
 

@@ -42,7 +42,7 @@ bool matches(std::span<const std::string> glob, std::span<const std::string> par
 /// Where a source's paths start: in the project, or in a bucket.
 struct LandingRoot {
   fs::path project;
-  std::string bucket;  // "s3://name", or empty
+  std::string bucket;  // such as "s3://name", or empty
 
   std::string name_of(const fs::path& path) const { return bucket + path.string(); }
   std::string location_of(const fs::path& path) const { return io::resolve_location(project, name_of(path)); }
@@ -71,7 +71,7 @@ std::vector<LandedFile> list_below(io::Storage& storage, const LandingRoot& root
 }  // namespace
 
 std::vector<LandedFile> list_landed_files(io::Storage& storage, const fs::path& project_root, const std::string& path) {
-  const LandingRoot root{project_root, io::is_local(path) ? "" : "s3://" + std::string(io::object_name(path).bucket)};
+  const LandingRoot root{project_root, io::is_local(path) ? "" : io::bucket_location(path)};
   const fs::path whole =
       (root.bucket.empty() ? io::local_path(path) : fs::path("/") / io::object_name(path).key).lexically_normal();
   // As a folder first: on S3, an object may have a folder's name, or the right to look at it may be lacking.

@@ -24,7 +24,7 @@ TEST(Location, EverySpellingOfALocalFileIsOnePathAndIsNeverDecoded) {
 }
 
 TEST(Location, OtherStorageIsRefusedByName) {
-  EXPECT_THAT([] { local_path("gs://bucket/key"); }, test::fails_with(ErrorKind::kUnsupported, "`gs://`"));
+  EXPECT_THAT([] { local_path("hdfs://node/key"); }, test::fails_with(ErrorKind::kUnsupported, "`hdfs://`"));
 }
 
 }  // namespace

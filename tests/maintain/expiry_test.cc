@@ -21,6 +21,7 @@ TEST(FileIdentity, IsTheSameForEverySpelling) {
     EXPECT_EQ(file_identity(local), "/w/a");
   }
   for (const char* remote : {"s3://b/a", "s3a://b/a", "s3n://b/a"}) EXPECT_EQ(file_identity(remote), "s3://b/a");
+  EXPECT_EQ(file_identity("abfs://c@a/f"), file_identity("abfss://c@a/f"));
   EXPECT_EQ(file_identity("s3://b//a"), "s3://b//a");
   EXPECT_EQ(file_identity("file:/w/a%20b"), "/w/a%20b");
 }

@@ -74,17 +74,15 @@ TEST_F(ProjectFiles, WrongSettingsAreNamedWithTheirLine) {
 
 TEST_F(ProjectFiles, WhatThisVersionLacksIsRefused) {
   const std::string refusal = "not supported by this version";
-  for (const char* yaml : {"engine: {}", "llm: {}", "warehouse: gs://bucket", "environments: {prod: {llm: {}}}"}) {
+  for (const char* yaml : {"engine: {}", "llm: {}", "warehouse: hdfs://node", "environments: {prod: {llm: {}}}"}) {
     settings(yaml);
     EXPECT_THAT(problems(), one_problem("tarn.yml:2", refusal)) << yaml;
   }
   settings("");
   table("schema: [{name: a, type: list<timestamp_ns>}]");
   EXPECT_THAT(problems(), one_problem("tables/t.yml:2", refusal));
-  for (const char* source : {"{path: a, format: avro}", "abfs://a/b"}) {
-    write("tables/t.yml", std::format("source: {}", source));
-    EXPECT_THAT(problems(), one_problem("tables/t.yml:1", refusal)) << source;
-  }
+  write("tables/t.yml", "source: wasb://a/b");
+  EXPECT_THAT(problems(), one_problem("tables/t.yml:1", refusal));
   table("");
   write("policies.yml", "");
   EXPECT_THAT(problems(), one_problem("policies.yml", refusal));
