@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/executor.h"
+#include "catalog/rest_session.h"
 #include "catalog/side_commit.h"
 #include "iceberg/update_json.h"
 
@@ -23,7 +24,7 @@ constexpr int kRequestsAtOnce = 16;
 std::string parts_to_text(std::span<const TableCommit> parts) {
   iceberg::Json list = iceberg::Json::array();
   for (const TableCommit& part : parts) {
-    list.push_back({{"identifier", {{"namespace", iceberg::Json::array({part.name.space})}, {"name", part.name.name}}},
+    list.push_back({{"identifier", rest_identifier(part.name)},
                     {"requirements", iceberg::requirements_to_json(part.requirements)},
                     {"updates", iceberg::updates_to_json(part.updates)}});
   }
@@ -99,13 +100,9 @@ class DecidingCatalog final : public Catalog {
     });
   }
 
-  std::vector<TableName> list_views() override { return {}; }
-  std::optional<View> load_view(const TableName& /*name*/) override { return std::nullopt; }
-  CommitResult commit_view(const ViewCommit& commit) override {
-    throw Error(ErrorKind::kUnsupported,
-                std::format("{}: views need a catalog in SQLite or Postgres", commit.name.full()),
-                "make the model a table");
-  }
+  std::vector<TableName> list_views() override { return single_->list_views(); }
+  std::optional<View> load_view(const TableName& name) override { return single_->load_view(name); }
+  CommitResult commit_view(const ViewCommit& commit) override { return single_->commit_view(commit); }
 
   /// Two looks that agree are of one moment.
   std::vector<Pointer> pointers() override {
@@ -122,9 +119,6 @@ class DecidingCatalog final : public Catalog {
   /// A crash may leave only the first ones made.
   CommitResult repoint(std::span<const PointerSwap> swaps) override {
     for (const PointerSwap& swap : swaps) {
-      if (swap.kind == PointerKind::kView) commit_view({.name = swap.name});
-    }
-    for (const PointerSwap& swap : swaps) {
       CommitResult result = single_->repoint({&swap, 1});
       if (result.outcome == CommitOutcome::kLanded) continue;
       if (&swap != swaps.data()) result.outcome = CommitOutcome::kUnknown;
@@ -140,6 +134,10 @@ class DecidingCatalog final : public Catalog {
       return Pointer{.name = name, .metadata_location = table ? table->metadata_location : ""};
     });
     std::erase_if(found, [](const Pointer& pointer) { return pointer.metadata_location.empty(); });
+    for (const TableName& name : list_views()) {
+      if (const auto view = load_view(name)) found.push_back({name, PointerKind::kView, view->metadata_location});
+    }
+    std::ranges::sort(found, {}, &Pointer::name);
     return found;
   }
 

@@ -9,6 +9,7 @@
 #include "catalog/deciding_catalog.h"
 #include "catalog/pointer_catalog.h"
 #include "iceberg/json.h"
+#include "iceberg/view_metadata.h"
 #include "io/aws_service.h"
 
 namespace tarn::catalog {
@@ -42,14 +43,18 @@ std::string hive_type_of(const iceberg::Type& type) {
   }
 }
 
-std::optional<std::string> pointer_in(const iceberg::Json& table) {
-  iceberg::Properties parameters = iceberg::optional_properties(table, "Parameters");
-  const bool is_iceberg =
-      equal_ignoring_case(parameters["table_type"], "iceberg") && !parameters["metadata_location"].empty();
-  return is_iceberg ? std::optional(parameters["metadata_location"]) : std::nullopt;
+/// As Iceberg's Hive catalog marks them.
+const char* table_type_of(PointerKind kind) { return kind == PointerKind::kView ? "ICEBERG-VIEW" : "ICEBERG"; }
+
+std::optional<std::string> pointer_in(const std::optional<iceberg::Json>& table, PointerKind kind) {
+  if (!table) return std::nullopt;
+  iceberg::Properties parameters = iceberg::optional_properties(*table, "Parameters");
+  const bool is_of_kind = equal_ignoring_case(parameters["table_type"], table_type_of(kind));
+  return is_of_kind && !parameters["metadata_location"].empty() ? std::optional(parameters["metadata_location"])
+                                                                : std::nullopt;
 }
 
-/// One swap at a time, and no views.
+/// Glue has no transactions: of several swaps, a crash may leave some made.
 class GluePointers final : public PointerStore {
  public:
   GluePointers(const GlueSettings& settings, io::Storage& storage)
@@ -68,25 +73,18 @@ class GluePointers final : public PointerStore {
     return spaces;
   }
 
-  std::vector<TableName> list(PointerKind kind) override {
-    std::vector<TableName> names;
-    for (Pointer& pointer : all()) {
-      if (pointer.kind == kind) names.push_back(std::move(pointer.name));
-    }
-    return names;
-  }
-
   std::optional<std::string> find(const TableName& name, PointerKind kind) override {
-    return kind == PointerKind::kTable ? get_table(name).and_then(pointer_in) : std::nullopt;
+    return pointer_in(get_table(name), kind);
   }
 
   std::vector<Pointer> all() override {
     std::vector<Pointer> pointers;
     for (const std::string& space : list_namespaces()) {
       for (const iceberg::Json& table : listed("GetTables", {{"DatabaseName", prefix_ + space}}, "TableList")) {
-        if (auto location = pointer_in(table)) {
-          pointers.push_back(
-              {{space, iceberg::required_member<std::string>(table, "Name")}, PointerKind::kTable, *location});
+        const TableName name{space, iceberg::required_member<std::string>(table, "Name")};
+        for (const PointerKind kind : {PointerKind::kTable, PointerKind::kView}) {
+          if (auto location = pointer_in(std::make_optional<iceberg::Json>(table), kind))
+            pointers.push_back({name, kind, *location});
         }
       }
     }
@@ -98,21 +96,47 @@ class GluePointers final : public PointerStore {
   bool may_point_at(std::string_view /*file_name*/) override { return false; }
   void check_not_left_behind(const TableName& /*name*/, const std::string& /*location*/) override {}
 
+  /// A table that changes its name gets the new one before it loses the old.
   CommitResult swap(std::span<const PointerSwap> swaps) override {
-    ensure(swaps.size() == 1, "Glue is given one table at a time");
-    const PointerSwap& swap = swaps.front();
+    if (swaps.size() == 1) return swap_one(swaps.front());
+    const PointerSwap& first = swaps.front();
+    if (find(first.name, first.kind) != first.from) return lost_race(first.name);
+    std::vector<PointerSwap> ordered(swaps.begin(), swaps.end());
+    std::ranges::stable_sort(ordered, {}, [&](const PointerSwap& swap) {
+      const bool shares_its_name = std::ranges::count(swaps, swap.name, &PointerSwap::name) > 1;
+      return shares_its_name ? 0 : swap.to ? -1 : 1;
+    });
+    CommitResult result = swap_one(ordered.front());
+    for (const PointerSwap& swap : std::span(ordered).subspan(1)) {
+      if (result.outcome != CommitOutcome::kLanded) break;
+      try {
+        result = swap_one(swap);
+      } catch (const Error& error) {
+        result = {CommitOutcome::kUnknown, error.what()};
+      }
+      if (result.outcome == CommitOutcome::kRefused) result.outcome = CommitOutcome::kUnknown;
+    }
+    return result;
+  }
+
+ private:
+  CommitResult swap_one(const PointerSwap& swap) {
     if (lower_case(swap.name.full()) != swap.name.full()) {
       throw Error(ErrorKind::kProject, std::format("{}: Glue keeps names in lower case", swap.name.full()),
                   "name it so");
     }
     const std::optional<iceberg::Json> stored = get_table(swap.name);
-    if (stored && !pointer_in(*stored)) {
+    const PointerKind other_kind = swap.kind == PointerKind::kView ? PointerKind::kTable : PointerKind::kView;
+    if (pointer_in(stored, other_kind)) {
+      if (swap.from) return lost_race(swap.name);
+      throw name_taken_error(swap);
+    }
+    if (stored && !pointer_in(stored, swap.kind)) {
       throw Error(ErrorKind::kProject,
                   std::format("{}: Glue has something else than an Iceberg table of this name", swap.name.full()),
                   "give the table another name, or set `catalog.database_prefix`");
     }
-    if (stored.and_then(pointer_in) != swap.from)
-      return {CommitOutcome::kRefused, swap.name.full() + ": another writer committed first"};
+    if (pointer_in(stored, swap.kind) != swap.from) return lost_race(swap.name);
 
     iceberg::Json request = {{"DatabaseName", prefix_ + swap.name.space}};
     if (!swap.to) {
@@ -129,7 +153,6 @@ class GluePointers final : public PointerStore {
     return outcome_of(writes_.try_call(stored ? "UpdateTable" : "CreateTable", iceberg::dump_json(request)), swap);
   }
 
- private:
   iceberg::Json::array_t listed(std::string_view action, iceberg::Json arguments, std::string_view key) const {
     iceberg::Json::array_t items;
     while (true) {
@@ -160,14 +183,17 @@ class GluePointers final : public PointerStore {
   /// An update replaces the whole table, so what people have written there is sent again.
   iceberg::Json table_input(const PointerSwap& swap, const iceberg::Json& stored) const {
     iceberg::Properties parameters = iceberg::optional_properties(stored, "Parameters");
-    parameters["table_type"] = "ICEBERG";
+    parameters["table_type"] = table_type_of(swap.kind);
     parameters["metadata_location"] = *swap.to;
     if (swap.from) parameters["previous_metadata_location"] = *swap.from;
 
-    const iceberg::TableMetadata metadata = iceberg::read_table_metadata(storage_, *swap.to);
+    const bool is_view = swap.kind == PointerKind::kView;
+    const auto described = [](const auto& metadata) { return std::pair(metadata.location, metadata.schema().fields); };
+    const auto [location, fields] = is_view ? described(iceberg::read_view_metadata(storage_, *swap.to))
+                                            : described(iceberg::read_table_metadata(storage_, *swap.to));
     const iceberg::Json storage = stored.value("StorageDescriptor", iceberg::Json::object());
     iceberg::Json columns = iceberg::Json::array();
-    for (const iceberg::Field& field : metadata.schema().fields) {
+    for (const iceberg::Field& field : fields) {
       iceberg::Json column = {{"Name", field.name}, {"Type", hive_type_of(field.type)}};
       for (const iceberg::Json& old : iceberg::optional_array(storage, "Columns")) {
         if (old.contains("Comment") && equal_ignoring_case(old.value("Name", ""), field.name))
@@ -176,9 +202,9 @@ class GluePointers final : public PointerStore {
       columns.push_back(std::move(column));
     }
     iceberg::Json input = {{"Name", swap.name.name},
-                           {"TableType", "EXTERNAL_TABLE"},
+                           {"TableType", is_view ? "VIRTUAL_VIEW" : "EXTERNAL_TABLE"},
                            {"Parameters", parameters},
-                           {"StorageDescriptor", {{"Location", metadata.location}, {"Columns", columns}}}};
+                           {"StorageDescriptor", {{"Location", location}, {"Columns", columns}}}};
     for (const char* key : {"Description", "Owner"}) {
       if (const iceberg::Json* kept = iceberg::find_member(stored, key)) input[key] = *kept;
     }

@@ -222,6 +222,18 @@ class PointerCatalog final : public Catalog {
 
 }  // namespace
 
+std::vector<TableName> PointerStore::list(PointerKind kind) {
+  std::vector<TableName> names;
+  for (Pointer& pointer : all()) {
+    if (pointer.kind == kind) names.push_back(std::move(pointer.name));
+  }
+  return names;
+}
+
+CommitResult lost_race(const TableName& name) {
+  return {CommitOutcome::kRefused, name.full() + ": another writer committed first"};
+}
+
 Error name_taken_error(const PointerSwap& swap) {
   const bool is_view = swap.kind == PointerKind::kView;
   return {ErrorKind::kProject,

@@ -23,7 +23,7 @@ class PointerStore {
 
   /// Sorted.
   virtual std::vector<std::string> list_namespaces() = 0;
-  virtual std::vector<TableName> list(PointerKind kind) = 0;
+  virtual std::vector<TableName> list(PointerKind kind);
 
   virtual std::optional<std::string> find(const TableName& name, PointerKind kind) = 0;
   /// As Catalog::pointers().
@@ -39,6 +39,8 @@ class PointerStore {
   /// been made.
   virtual CommitResult swap(std::span<const PointerSwap> swaps) = 0;
 };
+
+CommitResult lost_race(const TableName& name);
 
 /// For a swap that would make a table where there is a view, or a view where there is a table.
 Error name_taken_error(const PointerSwap& swap);

@@ -110,14 +110,6 @@ class PostgresPointers final : public PointerStore {
     return {spaces.begin(), spaces.end()};
   }
 
-  std::vector<TableName> list(PointerKind kind) override {
-    std::vector<TableName> names;
-    for (Pointer& pointer : all()) {
-      if (pointer.kind == kind) names.push_back(std::move(pointer.name));
-    }
-    return names;
-  }
-
   std::optional<std::string> find(const TableName& name, PointerKind kind) override {
     const auto rows = select(std::format("SELECT metadata_location FROM iceberg_tables t WHERE {}", is_row()),
                              {catalog_name_, name.space, name.name, stored_type(kind)});
@@ -151,8 +143,7 @@ class PostgresPointers final : public PointerStore {
     try {
       const auto stale = std::ranges::find_if_not(
           swaps, [&](const auto& swap) { return SwapMaker(database, catalog_name_).make_swap(swap); });
-      if (stale != swaps.end())
-        result = {CommitOutcome::kRefused, stale->name.full() + ": another writer committed first"};
+      if (stale != swaps.end()) result = lost_race(stale->name);
     } catch (const Error& error) {
       if (database.last_state() != kDeadlock) throw;
       return {.outcome = CommitOutcome::kRefused, .reason = error.what()};

@@ -5,20 +5,17 @@
 #include <utility>
 
 #include "catalog/deciding_catalog.h"
+#include "catalog/pointer_catalog.h"
 #include "catalog/rest_session.h"
+#include "catalog/rest_views.h"
 #include "iceberg/update_json.h"
+#include "iceberg/view_metadata.h"
 #include "io/s3_settings.h"
 
 namespace tarn::catalog {
 namespace {
 
-constexpr int kMissing = 404;
 constexpr int kContested = 409;
-
-std::string tables_path(const std::string& space) {
-  return std::format("namespaces/{}/tables", io::percent_encoded(space));
-}
-std::string table_path(const TableName& name) { return tables_path(name.space) + "/" + io::percent_encoded(name.name); }
 
 io::S3Grant grant_in(iceberg::Properties config) {
   return {.access_key = config["s3.access-key-id"],
@@ -40,54 +37,40 @@ bool shows_commit(const iceberg::TableMetadata& metadata, const TableCommit& com
   return is_its_table;
 }
 
-/// A gateway's 404 says nothing of the table.
-bool is_missing_table(const RestAnswer& answer) {
-  const iceberg::Json::json_pointer type("/error/type");
-  return answer.status == kMissing && answer.body.is_object() && answer.body.contains(type);
+/// Of a request that a later look cannot tell from another writer's.
+CommitResult outcome_of_request(const RestAnswer& answer) {
+  if (answer.status / 100 == 4 && answer.status != kContested && !answer.is_missing()) answer.result();
+  return {answer.is_success() ? CommitOutcome::kLanded : CommitOutcome::kUnknown, answer.failure};
 }
 
-/// One table at a time, and no views.
+template <typename Loaded>
+std::optional<std::string> metadata_location_of(const std::optional<Loaded>& loaded) {
+  return loaded.transform([](const Loaded& found) { return found.metadata_location; });
+}
+
+/// One table at a time.
 class RestTables final : public Catalog {
  public:
   RestTables(RestSettings settings, io::Storage& storage, Clock& clock)
       : chooses_locations_(settings.chooses_locations), session_(std::move(settings), clock), storage_(storage) {}
 
-  /// Those at the top.
-  std::vector<std::string> list_namespaces() override {
-    std::vector<std::string> spaces;
-    for (const iceberg::Json& found : listed("namespaces", "namespaces")) {
-      const auto& levels = iceberg::json_array(found, "namespace");
-      if (levels.size() == 1) spaces.push_back(iceberg::json_as<std::string>(levels.front(), "namespace"));
-    }
-    std::ranges::sort(spaces);
-    return spaces;
-  }
-
-  std::vector<TableName> list_tables() override {
-    std::vector<TableName> names;
-    for (const std::string& space : list_namespaces()) {
-      for (const iceberg::Json& found : listed(tables_path(space), "identifiers")) {
-        names.push_back({space, iceberg::required_member<std::string>(found, "name")});
-      }
-    }
-    std::ranges::sort(names);
-    return names;
-  }
+  std::vector<std::string> list_namespaces() override { return session_.list_namespaces(); }
+  std::vector<TableName> list_tables() override { return session_.list("tables"); }
 
   std::optional<Table> load(const TableName& name) override {
-    const RestAnswer answer = session_.get(table_path(name));
-    if (is_missing_table(answer)) return std::nullopt;
+    const RestAnswer answer = session_.get(rest_path("tables", name));
+    if (answer.is_missing()) return std::nullopt;
     return with_context(name.full(), [&] { return table_in(name, answer.result()); });
   }
 
   /// A staged creation, whose columns the commit replaces.
   Placement place_table(const TableName& name, std::string location) override {
-    make_namespace(name.space);
+    session_.make_namespace(name.space);
     iceberg::Json request = {{"name", name.name}, {"stage-create", true}};
     request["schema"] = iceberg::parse_json(
         R"({"type": "struct", "fields": [{"id": 1, "name": "id", "type": "long", "required": false}]})");
     if (!chooses_locations_) request["location"] = location;
-    const RestAnswer answer = session_.send("POST", tables_path(name.space), request);
+    const RestAnswer answer = session_.send("POST", rest_path("tables", name.space), request);
     if (answer.status == kContested) throw Error(ErrorKind::kConflict, answer.failure, "run again");
     const Table staged = with_context(name.full(), [&] { return table_in(name, answer.result()); });
     return {staged.metadata->location, staged.metadata->uuid};
@@ -99,9 +82,9 @@ class RestTables final : public Catalog {
     const TableCommit& commit = commits.front();
     const std::optional<Table> base = load(commit.name);
     if (auto reason = conflict_with(base, commit)) return {CommitOutcome::kRefused, std::move(*reason)};
-    if (!base) make_namespace(commit.name.space);
+    if (!base) session_.make_namespace(commit.name.space);
     storage_.sync();
-    const RestAnswer answer = session_.send("POST", table_path(commit.name),
+    const RestAnswer answer = session_.send("POST", rest_path("tables", commit.name),
                                             {{"requirements", iceberg::requirements_to_json(commit.requirements)},
                                              {"updates", iceberg::updates_to_json(commit.updates)}});
     CommitResult result{CommitOutcome::kUnknown, answer.failure};
@@ -124,45 +107,52 @@ class RestTables final : public Catalog {
   CommitResult repoint(std::span<const PointerSwap> swaps) override {
     const PointerSwap& swap = swaps.front();
     ensure(swaps.size() == 1 && !(swap.from && swap.to), "a REST catalog registers or drops one table at a time");
-    const std::optional<Table> now = load(swap.name);
-    if (now.transform([](const Table& table) { return table.metadata_location; }) != swap.from) {
-      return {CommitOutcome::kRefused, swap.name.full() + ": another writer committed first"};
+    if (swap.kind == PointerKind::kView) {
+      ViewCommit commit{swap.name, swap.from};
+      if (swap.to)
+        commit.metadata =
+            std::make_shared<const iceberg::ViewMetadata>(iceberg::read_view_metadata(storage_, *swap.to));
+      return commit_view(commit);
     }
+    if (metadata_location_of(load(swap.name)) != swap.from) return lost_race(swap.name);
+    if (!swap.to)
+      return outcome_of_request(session_.send("DELETE", rest_path("tables", swap.name) + "?purgeRequested=false"));
     storage_.sync();
-    if (swap.to) make_namespace(swap.name.space);
-    const RestAnswer answer =
-        swap.to ? session_.send("POST", std::format("namespaces/{}/register", io::percent_encoded(swap.name.space)),
-                                {{"name", swap.name.name}, {"metadata-location", *swap.to}})
-                : session_.send("DELETE", table_path(swap.name) + "?purgeRequested=false");
-    if (answer.status / 100 == 4 && answer.status != kContested) answer.result();
-    return {answer.is_success() ? CommitOutcome::kLanded : CommitOutcome::kUnknown, answer.failure};
+    session_.make_namespace(swap.name.space);
+    return outcome_of_request(session_.send("POST", rest_path("register", swap.name.space),
+                                            {{"name", swap.name.name}, {"metadata-location", *swap.to}}));
+  }
+
+  std::vector<TableName> list_views() override { return views_.list(); }
+  std::optional<View> load_view(const TableName& name) override { return views_.load(name); }
+
+  /// With a rename it is two requests, and a crash between them leaves the name free.
+  CommitResult commit_view(const ViewCommit& commit) override {
+    views_.require_support(commit.name);
+    const std::optional<View> base = views_.load(commit.name);
+    if (metadata_location_of(base) != commit.base_location) return lost_race(commit.name);
+    if (!commit.rename && !base && load(commit.name))
+      throw name_taken_error({.name = commit.name, .kind = PointerKind::kView});
+    const auto write = [&] { return outcome_of_request(views_.write(commit.name, base, commit.metadata.get())); };
+    if (!commit.rename) return write();
+
+    const Table& table = commit.rename->table;
+    if (metadata_location_of(load(table.name)) != table.metadata_location) return lost_race(table.name);
+    const bool frees_the_name = table.name == commit.name;
+    const CommitResult first = frees_the_name ? rename(*commit.rename) : write();
+    if (first.outcome != CommitOutcome::kLanded) return first;
+    return frees_the_name ? write() : rename(*commit.rename);
   }
 
   void check_not_left_behind(const Table& /*table*/) override {}
-  // The catalog around it answers these.
-  std::vector<TableName> list_views() override { broken_invariant("no view is asked for"); }
-  std::optional<View> load_view(const TableName& /*name*/) override { broken_invariant("no view is asked for"); }
-  CommitResult commit_view(const ViewCommit& /*commit*/) override { broken_invariant("no view is asked for"); }
-  std::vector<Pointer> pointers() override { broken_invariant("no list of pointers is asked for"); }
+  std::vector<Pointer> pointers() override { broken_invariant("the catalog around this one lists the pointers"); }
 
  private:
-  /// A namespace that this client may not see has nothing.
-  iceberg::Json::array_t listed(const std::string& path, std::string_view key) {
-    iceberg::Json::array_t items;
-    for (std::string token;;) {
-      const RestAnswer page = session_.get(token.empty() ? path : path + "?pageToken=" + io::percent_encoded(token));
-      if (path != "namespaces" && (page.status == kMissing || page.status == 403)) return items;
-      items.append_range(iceberg::optional_array(page.result(), key));
-      token = iceberg::optional_member<std::string>(page.body, "next-page-token").value_or("");
-      if (token.empty()) return items;
-    }
-  }
-
-  void make_namespace(const std::string& space) {
-    const std::string path = "namespaces/" + io::percent_encoded(space);
-    if (session_.get(path).status != kMissing) return;
-    const RestAnswer answer = session_.send("POST", "namespaces", {{"namespace", iceberg::Json::array({space})}});
-    if (!answer.is_success() && !session_.get(path).is_success()) answer.result();
+  CommitResult rename(const TableRename& change) {
+    session_.make_namespace(change.to.space);
+    return outcome_of_request(
+        session_.send("POST", "tables/rename",
+                      {{"source", rest_identifier(change.table.name)}, {"destination", rest_identifier(change.to)}}));
   }
 
   Table table_in(const TableName& name, const iceberg::Json& result) {
@@ -186,6 +176,7 @@ class RestTables final : public Catalog {
 
   const bool chooses_locations_;
   RestSession session_;
+  RestViews views_{session_, chooses_locations_};
   io::Storage& storage_;
 };
 

@@ -1,5 +1,6 @@
 #include "catalog/rest_session.h"
 
+#include <algorithm>
 #include <format>
 #include <utility>
 
@@ -11,6 +12,7 @@ namespace tarn::catalog {
 namespace {
 
 constexpr int kUnauthorized = 401;
+constexpr int kNothingThere = 404;
 constexpr int kMostReads = 6;
 
 /// The catalog's `error.message`, or OAuth2's `error`.
@@ -31,10 +33,71 @@ const iceberg::Json& RestAnswer::result() const {
                                                        : "");
 }
 
+bool RestAnswer::is_missing() const {
+  return status == kNothingThere && body.is_object() && body.contains(iceberg::Json::json_pointer("/error/type"));
+}
+
+std::string rest_path(std::string_view collection, const std::string& space) {
+  return std::format("namespaces/{}/{}", io::percent_encoded(space), collection);
+}
+
+std::string rest_path(std::string_view collection, const TableName& name) {
+  return rest_path(collection, name.space) + "/" + io::percent_encoded(name.name);
+}
+
+iceberg::Json rest_identifier(const TableName& name) {
+  return {{"namespace", iceberg::Json::array({name.space})}, {"name", name.name}};
+}
+
 RestAnswer RestSession::get(const std::string& path) { return patiently(url_of(path)); }
 
 RestAnswer RestSession::send(std::string_view method, const std::string& path, const iceberg::Json& body) {
   return exchange(method, url_of(path), body);
+}
+
+bool RestSession::offers(std::string_view endpoint) {
+  url_of("");
+  return std::ranges::contains(endpoints_, iceberg::Json(endpoint));
+}
+
+std::vector<std::string> RestSession::list_namespaces() {
+  std::vector<std::string> spaces;
+  for (const iceberg::Json& found : all_pages("namespaces", "namespaces")) {
+    const auto& levels = iceberg::json_array(found, "namespace");
+    if (levels.size() == 1) spaces.push_back(iceberg::json_as<std::string>(levels.front(), "namespace"));
+  }
+  std::ranges::sort(spaces);
+  return spaces;
+}
+
+std::vector<TableName> RestSession::list(std::string_view collection) {
+  std::vector<TableName> names;
+  for (const std::string& space : list_namespaces()) {
+    for (const iceberg::Json& found : all_pages(rest_path(collection, space), "identifiers")) {
+      names.push_back({space, iceberg::required_member<std::string>(found, "name")});
+    }
+  }
+  std::ranges::sort(names);
+  return names;
+}
+
+void RestSession::make_namespace(const std::string& space) {
+  const std::string path = "namespaces/" + io::percent_encoded(space);
+  if (get(path).status != kNothingThere) return;
+  const RestAnswer answer = send("POST", "namespaces", {{"namespace", iceberg::Json::array({space})}});
+  if (!answer.is_success() && !get(path).is_success()) answer.result();
+}
+
+/// A namespace that this client may not see has nothing.
+iceberg::Json::array_t RestSession::all_pages(const std::string& path, std::string_view key) {
+  iceberg::Json::array_t items;
+  for (std::string token;;) {
+    const RestAnswer page = get(token.empty() ? path : path + "?pageToken=" + io::percent_encoded(token));
+    if (path != "namespaces" && (page.status == kNothingThere || page.status == 403)) return items;
+    items.append_range(iceberg::optional_array(page.result(), key));
+    token = iceberg::optional_member<std::string>(page.body, "next-page-token").value_or("");
+    if (token.empty()) return items;
+  }
 }
 
 std::string RestSession::url_of(const std::string& path) {
@@ -45,6 +108,7 @@ std::string RestSession::url_of(const std::string& path) {
     const iceberg::Json config = patiently(std::format("{}/v1/config{}", settings_.url, query)).result();
     iceberg::Properties chosen = iceberg::optional_properties(config, "overrides");
     chosen.merge(iceberg::optional_properties(config, "defaults"));
+    endpoints_ = iceberg::optional_array(config, "endpoints");
     base_url_ = std::format("{}/v1/{}{}", settings_.url, chosen["prefix"], chosen["prefix"].empty() ? "" : "/");
   }
   return base_url_ + path;

@@ -4,9 +4,11 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "catalog/catalog.h"
 #include "catalog/catalog_settings.h"
 #include "iceberg/json.h"
 #include "io/http.h"
@@ -21,7 +23,15 @@ struct RestAnswer {
   bool is_success() const { return status / 100 == 2; }
   /// Throws kIo unless it is a success.
   const iceberg::Json& result() const;
+  /// Whether the catalog says that there is no such thing. A gateway's 404 does not.
+  bool is_missing() const;
 };
+
+/// Of a namespace's `tables` or `views`, and of one of them.
+std::string rest_path(std::string_view collection, const std::string& space);
+std::string rest_path(std::string_view collection, const TableName& name);
+
+iceberg::Json rest_identifier(const TableName& name);
 
 /// Authenticated requests to an Iceberg REST catalog. A path starts after `/v1/PREFIX/`. Safe to call from any thread.
 class RestSession {
@@ -33,7 +43,17 @@ class RestSession {
   /// Sends it once. It throws only before that.
   RestAnswer send(std::string_view method, const std::string& path, const iceberg::Json& body = {});
 
+  /// Whether the catalog lists this among its `endpoints`, such as "GET /v1/{prefix}/namespaces".
+  bool offers(std::string_view endpoint);
+
+  /// Those at the top, sorted.
+  std::vector<std::string> list_namespaces();
+  /// The `tables` or the `views` in those, sorted.
+  std::vector<TableName> list(std::string_view collection);
+  void make_namespace(const std::string& space);
+
  private:
+  iceberg::Json::array_t all_pages(const std::string& path, std::string_view key);
   std::string url_of(const std::string& path);
   RestAnswer patiently(const std::string& url);
   RestAnswer exchange(std::string_view method, const std::string& url, const iceberg::Json& body);
@@ -45,6 +65,7 @@ class RestSession {
   Clock& clock_;
   std::mutex base_mutex_;
   std::string base_url_;
+  iceberg::Json::array_t endpoints_;
   std::mutex token_mutex_;
   std::string token_;
   int64_t token_renewal_micros_ = 0;

@@ -187,7 +187,7 @@ class SqlitePointers final : public PointerStore {
     database_->query(kCreateNamespaces);
     for (const PointerSwap& swap : swaps) {
       if (pointer_of(swap.name, swap.kind) != swap.from) {
-        return {.outcome = CommitOutcome::kRefused, .reason = swap.name.full() + ": another writer committed first"};
+        return lost_race(swap.name);
       }
       if (!swap.to) {
         remove_pointer(swap.name);

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "iceberg/schema_json.h"
+#include "iceberg/view_json.h"
 
 namespace tarn::iceberg {
 namespace {
@@ -53,6 +54,8 @@ ViewVersion view_version_from_json(const Json& json) {
   return version;
 }
 
+}  // namespace
+
 Json view_version_to_json(const ViewVersion& version) {
   Json json = {{"version-id", version.id},
                {"schema-id", version.schema_id},
@@ -66,8 +69,6 @@ Json view_version_to_json(const ViewVersion& version) {
   }
   return json;
 }
-
-}  // namespace
 
 const std::string& ViewVersion::sql(std::string_view dialect) const {
   if (representations.empty()) throw Error(ErrorKind::kUnsupported, "the view is not defined in SQL");

@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/error.h"
 #include "model/view_commit.h"
 #include "project/table_names.h"
 
@@ -23,6 +24,10 @@ class KeptTableCatalog final : public catalog::Catalog {
   catalog::CommitResult commit_view(const catalog::ViewCommit& commit) override { return real_.commit_view(commit); }
   std::vector<catalog::Pointer> pointers() override { return real_.pointers(); }
   catalog::CommitResult repoint(std::span<const catalog::PointerSwap> swaps) override { return real_.repoint(swaps); }
+
+  catalog::Placement place_table(const catalog::TableName& name, std::string location) override {
+    return real_.place_table(stored_name(name), std::move(location));
+  }
 
   std::optional<catalog::Table> load(const catalog::TableName& name) override {
     std::optional<catalog::Table> table = real_.load(stored_name(name));
@@ -47,20 +52,37 @@ class KeptTableCatalog final : public catalog::Catalog {
   catalog::TableName name_;
 };
 
+void change_pointer(catalog::Catalog& catalog, const catalog::PointerSwap& swap) {
+  const catalog::CommitResult result = catalog.repoint({&swap, 1});
+  if (result.outcome != catalog::CommitOutcome::kLanded) throw Error(ErrorKind::kConflict, result.reason);
+}
+
+/// Where a catalog has no transactions, a rename may have stopped with the table under its old name, or under both.
+void finish_rename(catalog::Catalog& catalog, const catalog::TableName& from, const catalog::TableName& to) {
+  const auto old = catalog.load(from);
+  if (!old) return;
+  const auto renamed = catalog.load(to);
+  if (renamed && renamed->metadata_location != old->metadata_location) return;
+  if (!renamed) change_pointer(catalog, {to, std::nullopt, old->metadata_location});
+  change_pointer(catalog, {from, old->metadata_location, std::nullopt});
+}
+
 void replace_view(const table::Lake& lake, const catalog::TableName& name) {
   table::replan_on_conflict(lake, [&] {
     const auto view = lake.catalog.load_view(name);
+    if (!view) return finish_rename(lake.catalog, project::kept_table(name.name), name);
     const auto kept = lake.catalog.load(project::kept_table(name.name));
-    if (view && kept) commit_view(lake, name, view, std::nullopt, catalog::TableRename{*kept, name});
+    if (kept) commit_view(lake, name, view, std::nullopt, catalog::TableRename{*kept, name});
   });
 }
 
 }  // namespace
 
 std::optional<catalog::TableRename> keep_table_aside(catalog::Catalog& catalog, const catalog::TableName& name) {
+  catalog::TableName kept = project::kept_table(name.name);
+  if (catalog.load(kept)) finish_rename(catalog, name, kept);
   auto table = catalog.load(name);
   if (!table) return std::nullopt;
-  catalog::TableName kept = project::kept_table(name.name);
   // Runs that overlapped while it last became a table may have left one.
   for (int number = 2; catalog.load(kept); ++number)
     kept.name = std::format("{}_{}", project::kept_table(name.name).name, number);
@@ -75,7 +97,10 @@ std::optional<catalog::Table> load_own_or_kept(catalog::Catalog& catalog, const 
 observe::StepReport build_in_place_of_view(
     const observe::RunContext& run, const catalog::TableName& name, Reuse reuse,
     const std::function<observe::StepReport(const observe::RunContext&, Reuse)>& build) {
-  if (!run.lake.catalog.load_view(name)) return build(run, reuse);
+  if (!run.lake.catalog.load_view(name)) {
+    table::replan_on_conflict(run.lake, [&] { finish_rename(run.lake.catalog, project::kept_table(name.name), name); });
+    return build(run, reuse);
+  }
   KeptTableCatalog catalog(run.lake.catalog, name);
   observe::StepReport report = build({.project = run.project,
                                       .lake = {run.lake.storage, catalog, run.lake.clock, run.lake.ids},

@@ -205,10 +205,6 @@ class ProjectLoader {
         read_models(folder_, defaults_, dbt_model_keys(dbt_files, problems_), project_, problems_);
     for (size_t i = 0; i < keys.size(); ++i) {
       note_checks(gold_table(project_.models[i].name), keys[i]);
-      if (project_.models[i].materialized == Materialization::kView && !project_.has_sql_catalog()) {
-        problems_.add({project_.models[i].file},
-                      "a view needs a catalog in SQLite or Postgres; make this model a table");
-      }
       add_contract_checks(project_.models[i], keys[i].find("schema"), checks_);
     }
   }

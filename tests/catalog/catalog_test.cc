@@ -1,10 +1,14 @@
 // What every catalog must do.
 #include "catalog/catalog.h"
 
+#include <sys/resource.h>
+
+#include <csignal>
 #include <format>
 
 #include "base/executor.h"
 #include "catalog/catalog_fixture.h"
+#include "catalog/sqlite_database.h"
 #include "support/errors.h"
 
 namespace tarn::catalog {
@@ -105,6 +109,30 @@ TEST_F(AnyCatalog, AFailedSyncCommitsNothing) {
   EXPECT_EQ(folder.files(), files);
 }
 
+// In front of a server, tests/services lets the first commit of this table land and loses its answer.
+TEST_F(AnyCatalog, ACommitWithoutAnAnswerIsUnknownAndRemovesNothing) {
+  const TableName name{"silver", "unanswered"};
+  const bool is_sqlite = type() == "sqlite";
+  if (is_sqlite) {  // whose pages then lie past the limit on a file's size, and only COMMIT writes them
+    std::filesystem::create_directories(folder.path() / "lake");
+    SqliteDatabase(folder.path() / "lake/catalog.db").query("CREATE TABLE filler AS SELECT zeroblob(2000000)");
+  }
+  land(creation(kOrders));
+  rlimit usual{};
+  ASSERT_EQ(getrlimit(RLIMIT_FSIZE, &usual), 0);
+  const rlimit small{1'000'000, usual.rlim_max};
+  const auto usual_handler = std::signal(SIGXFSZ, SIG_IGN);
+  setrlimit(RLIMIT_FSIZE, &small);
+  const CommitOutcome answer = outcome({creation(name)});
+  setrlimit(RLIMIT_FSIZE, &usual);
+  std::signal(SIGXFSZ, usual_handler);
+
+  EXPECT_EQ(answer, kUnknown);
+  EXPECT_THAT(real_storage.list(folder.location("lake/silver/unanswered")), testing::Not(IsEmpty()));
+  EXPECT_EQ(catalog->load(name).has_value(), !is_sqlite);
+  EXPECT_EQ(outcome({creation(name)}), is_sqlite ? kLanded : kRefused);
+}
+
 TEST_F(AnyCatalog, UpdatesThatMakeNoValidTableAreAnError) {
   land(creation(kOrders));
   EXPECT_THAT([&] { land({kOrders, {}, {iceberg::SetCurrentSchema{7}}}); },
@@ -159,7 +187,7 @@ TEST_F(AnyCatalog, WritersThatNameTwoTablesInEitherOrderAllLand) {
 }
 
 TEST_F(AnyCatalog, PointersAreSwappedInOrderOrNotAtAllAndNoViewHasATablesName) {
-  if (type() == "rest" || type() == "glue") GTEST_SKIP() << "it has no views";
+  if (type() == "rest" || type() == "glue") GTEST_SKIP() << "it makes one swap at a time";
   const std::string location = land(creation(kOrders)).metadata_location;
   const auto repoint = [&](const std::vector<PointerSwap>& swaps) { return catalog->repoint(swaps).outcome; };
   const PointerSwap view{kOrders, std::nullopt, "view.json", PointerKind::kView};

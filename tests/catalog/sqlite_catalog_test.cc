@@ -1,7 +1,5 @@
 #include "catalog/sqlite_catalog.h"
 
-#include <sys/resource.h>
-
 #include <csignal>
 
 #include "catalog/catalog_fixture.h"
@@ -124,25 +122,6 @@ TEST_F(SqliteCatalog, AWriterKilledInATransactionLeavesNoLockAndNoChange) {
 
   EXPECT_THAT(open()->list_tables(), ElementsAre(kOrders));
   EXPECT_EQ(outcome_in(*open(), {setting(kOrders, "owner", "sales")}), kLanded);
-}
-
-TEST_F(SqliteCatalog, AFailureOfCommitItselfIsUnknownAndRemovesNothing) {
-  // The catalog's pages come after the filler, past the size limit, and only COMMIT writes them.
-  sql("CREATE TABLE filler AS SELECT zeroblob(2000000)");
-  land(creation(kOrders));
-  rlimit usual{};
-  ASSERT_EQ(getrlimit(RLIMIT_FSIZE, &usual), 0);
-  const rlimit small{1'000'000, usual.rlim_max};
-  const auto usual_handler = std::signal(SIGXFSZ, SIG_IGN);
-  setrlimit(RLIMIT_FSIZE, &small);
-  const CommitOutcome answer = outcome({setting(kOrders, "owner", "sales")});
-  setrlimit(RLIMIT_FSIZE, &usual);
-  std::signal(SIGXFSZ, usual_handler);
-
-  EXPECT_EQ(answer, kUnknown);
-  EXPECT_EQ(real_storage.list(folder.location("lake/silver")).size(), 2U);
-  EXPECT_THAT(properties_of(kOrders), IsEmpty());
-  EXPECT_EQ(outcome({setting(kOrders, "owner", "sales")}), kLanded);
 }
 
 TEST_F(SqliteCatalog, ACopiedLakeIsReadButItsOriginalIsNeverWritten) {

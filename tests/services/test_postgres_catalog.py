@@ -1,10 +1,7 @@
-import contextlib
-import select
-import socket
-import threading
-
 import pyarrow as pa
 from pyiceberg.catalog.sql import SqlCatalog
+
+from harness.postgres_relay import cutting_first_commit
 
 
 def keep_catalog_in(project, url, **settings):
@@ -14,32 +11,6 @@ def keep_catalog_in(project, url, **settings):
 
 def pyiceberg_catalog(database, **properties):
     return SqlCatalog("shop", uri=database.url.replace("postgresql:", "postgresql+psycopg:"), **properties)
-
-
-@contextlib.contextmanager
-def cutting_first_commit(port, is_applied):
-    """Yields a port that leads to Postgres, and the list of cuts. The first COMMIT gets no answer."""
-    cuts = []
-
-    def relay(client):
-        with client, socket.create_connection(("127.0.0.1", port)) as server:
-            while data := (sender := select.select([client, server], [], [])[0][0]).recv(65536):
-                if sender is client and b"COMMIT\0" in data and not cuts:
-                    cuts.append(data)
-                    if is_applied:
-                        server.sendall(data)
-                        server.recv(65536)
-                    return
-                (server if sender is client else client).sendall(data)
-
-    def accept(listener):
-        with contextlib.suppress(OSError):
-            while True:
-                threading.Thread(target=relay, args=(listener.accept()[0],), daemon=True).start()
-
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        threading.Thread(target=accept, args=(listener,), daemon=True).start()
-        yield listener.getsockname()[1], cuts
 
 
 def test_pyiceberg_and_tarn_share_its_layout_and_a_lake_on_s3(project, database, minio, bucket):

@@ -1,5 +1,6 @@
 """The catalogs that take one table at a time, and the suite that all catalogs pass."""
 
+import contextlib
 import json
 import os
 import re
@@ -10,6 +11,7 @@ from pyiceberg.catalog.glue import GlueCatalog
 from pyiceberg.catalog.rest import RestCatalog as PyIcebergRest
 
 from bench.s3_proxy import S3Proxy
+from harness.postgres_relay import cutting_first_commit
 from harness.rest_catalog import RestGateway
 
 SECRET = [{"name": "email", "type": "string", "pii": "tokenize"}]
@@ -18,7 +20,7 @@ SECRET = [{"name": "email", "type": "string", "pii": "tokenize"}]
 @pytest.fixture
 def gateway(project, rest, minio):
     with RestGateway(rest, minio) as running:
-        project.configure(warehouse="lake", catalog={"type": "rest", "url": running.url})
+        project.configure(warehouse="lake", catalog={"type": "rest", "url": running.endpoint})
         yield running
 
 
@@ -59,6 +61,25 @@ def assert_batches(project, count):
     assert project.rows("SELECT n FROM silver.items_history WHERE id = 0 AND _is_current") == [(count,)]
 
 
+@contextlib.contextmanager
+def empty_catalog(kind, server):
+    """Yields its URL. The first commit of a table named `unanswered` lands, and gets no answer."""
+    if kind == "postgres":
+        with cutting_first_commit(server.port, is_applied=True, after=b"unanswered") as (port, _):
+            yield server.new_database().url.replace(f":{server.port}/", f":{port}/")
+        return
+    server.clear()
+    faults = ["lose the answer"]
+
+    def lose_one(sent):
+        is_meant = is_commit(sent) and "unanswered" in repr(sent)
+        return faults.pop() if is_meant and faults else None
+
+    with RestGateway(server) if kind == "rest" else S3Proxy(server.port) as front:
+        front.fault = lose_one
+        yield front.endpoint
+
+
 @pytest.mark.parametrize("kind", ["postgres", "rest", "glue"])
 def test_the_suite_of_every_catalog_passes(binary, request, kind):
     program = binary.parent / "src/catalog/catalog_test"
@@ -68,12 +89,10 @@ def test_the_suite_of_every_catalog_passes(binary, request, kind):
     server = request.getfixturevalue(kind)
     failures = []
     for name in names:
-        if kind != "postgres":
-            server.clear()
-        url = server.new_database().url if kind == "postgres" else server.url if kind == "rest" else server.endpoint
-        environment = {**getattr(server, "environment", {}), "TARN_TEST_CATALOG": kind, "TARN_TEST_CATALOG_URL": url}
-        command = [program, f"--gtest_filter=AnyCatalog.{name}"]
-        result = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True, check=False)
+        with empty_catalog(kind, server) as url:
+            environment = getattr(server, "environment", {}) | {"TARN_TEST_CATALOG": kind, "TARN_TEST_CATALOG_URL": url}
+            command = [program, f"--gtest_filter=AnyCatalog.{name}"]
+            result = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True, check=False)
         failures += [result.stdout] if result.returncode else []
     assert not failures, "\n".join(failures)
 
@@ -109,8 +128,76 @@ def test_a_lakes_whole_life(project, request, front, tmp_path):
     (project.root / "lake").rename(tmp_path / "lost")
     project.tarn("restore", tmp_path / "backup")
     assert project.value("FROM gold.total") == 3
-    project.model("seen", "FROM gold.total", materialized="view")
-    assert "a view needs a catalog in SQLite or Postgres" in project.tarn("run", expect=2).stderr
+
+
+@pytest.mark.parametrize("front", ["gateway", "glue_proxy"])
+def test_a_model_becomes_a_view_is_changed_restored_and_becomes_a_table_again(project, request, front, tmp_path):
+    request.getfixturevalue(front)
+    project.table("items")
+    project.land("items", {"n": 1})
+    project.model("m", "SELECT n FROM silver.items")
+    project.model("reader", "SELECT n FROM gold.m")
+    project.run()
+    first = project.snapshots("m")[0]["snapshot_id"]
+
+    for n in (2, 3):
+        project.model(
+            "m", f"SELECT {n} * n AS n, 0 AS c{n} FROM silver.items", materialized="view", checks=["max(n) < 4"]
+        )
+        project.run("--allow-breaking")
+        assert project.rows(f"SELECT r.n, c{n} FROM gold.reader r, gold.m") == [(n, 0)]
+        assert project.run().statuses["gold.m"] == "unchanged"
+
+    project.tarn("maintain", "--orphans", "--older-than", "0s", "--force")
+    project.tarn("backup", tmp_path / "backup")
+    request.getfixturevalue("rest_server" if front == "gateway" else "glue_server").clear()
+    (project.root / "lake").rename(tmp_path / "lost")
+    project.tarn("restore", tmp_path / "backup")
+    project.tarn("fsck")
+    assert project.value("SELECT n FROM gold.m") == 3
+
+    project.model("m", "SELECT 4::BIGINT AS n", materialized="table")
+    project.run("--allow-breaking")
+    assert project.rows(f"SELECT a.n AS now, b.n FROM gold.m a, gold.m b AT (VERSION => {first})") == [(4, 1)]
+    assert "state.m_as_table" not in project.tables()
+
+
+@pytest.mark.parametrize(
+    ("front", "refusal", "step"),
+    [*(("gateway", "refuse", n) for n in (1, 2)), *(("glue_proxy", "slow down", n) for n in (1, 2, 3))],
+)
+def test_a_change_between_table_and_view_that_dies_is_finished_by_the_next_run(project, request, front, refusal, step):
+    proxy = request.getfixturevalue(front)
+    project.model("m", "SELECT 1 AS n")
+    project.run()
+    first = project.snapshots("m")[0]["snapshot_id"]
+
+    def is_renaming(sent):
+        if target := sent.headers.get("x-amz-target"):
+            return target.endswith(("CreateTable", "DeleteTable")) and re.search(rb'"Name":"m(_as_table)?"', sent.start)
+        return sent.method != "GET" and ("/views" in sent.path or sent.path.endswith("/rename"))
+
+    for n, kind in ((2, "view"), (3, "table")):
+        project.model("m", f"SELECT {n} AS n", materialized=kind)
+        run, steps = project.start("run"), []
+
+        def kill_at_step(sent, run=run, steps=steps):
+            steps += [sent] if is_renaming(sent) else []
+            if len(steps) < step:
+                return None
+            run.kill()
+            return refusal
+
+        proxy.fault = kill_at_step
+        run.communicate()
+        assert run.returncode < 0
+        proxy.fault = lambda _: None
+        project.run()
+        assert project.value("FROM gold.m") == n
+
+    assert project.value(f"FROM gold.m AT (VERSION => {first})") == 1
+    assert project.rows("SHOW TABLES FROM gold") == [("m",)]
+    assert not project.value("SELECT count(*) FROM information_schema.tables WHERE table_name LIKE 'm_as_table%'")
 
 
 def test_a_run_that_dies_before_any_of_its_commits_is_finished_by_the_next(project, gateway):
@@ -215,7 +302,7 @@ def test_a_compaction_of_a_side_table_is_undone_rather_than_lose_its_deletes(pro
     die_before_side_table(project, gateway, "items_history")
 
     other = type(project)(binary, tmp_path / "other")
-    other.configure(catalog={"type": "rest", "url": gateway.url})
+    other.configure(catalog={"type": "rest", "url": gateway.endpoint})
     hide_table(gateway, "silver/tables/items")
     other.tarn("maintain", "silver.items_history", "--compact")
     assert "replace" in json.dumps(other.snapshots("silver.items_history")[-1])
@@ -229,7 +316,7 @@ def test_oauth2_a_prefix_and_vended_credentials_need_no_keys_of_tarns(project, g
     gateway.client, gateway.prefix, gateway.vends = ("tarn", "s3cr&t"), "ws/1", True
     catalog = {
         "type": "rest",
-        "url": gateway.url + "/",
+        "url": gateway.endpoint + "/",
         "warehouse": "a b",
         "client_id": "tarn",
         "client_secret": "s3cr&t",
@@ -257,7 +344,7 @@ def test_oauth2_a_prefix_and_vended_credentials_need_no_keys_of_tarns(project, g
 
 def test_sigv4_and_locations_that_the_catalog_chooses(project, gateway, rest, minio):
     project.env |= minio.environment
-    project.configure(catalog={"type": "rest", "url": gateway.url, "sigv4": "glue", "region": "us-east-1"})
+    project.configure(catalog={"type": "rest", "url": gateway.endpoint, "sigv4": "glue", "region": "us-east-1"})
     add_items(project)
     land_batch(project, 1)
     project.run()

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "iceberg/json.h"
+#include "iceberg/view_metadata.h"
+
+namespace tarn::iceberg {
+
+Json view_version_to_json(const ViewVersion& version);
+
+}  // namespace tarn::iceberg
