@@ -9,8 +9,6 @@
 namespace tarn::avro {
 namespace {
 
-constexpr std::string_view kMagic = "Obj\x01";
-constexpr size_t kSyncMarkerBytes = 16;
 constexpr size_t kBlockBytes = 256 * kKiB;
 
 [[noreturn]] void refuse_container(std::string_view reason) {
@@ -40,6 +38,7 @@ ContainerReader::ContainerReader(std::string_view file) : blocks_(file) {
     metadata_.emplace(key, blocks_.read_bytes());
   });
   sync_marker_ = blocks_.read_fixed(kSyncMarkerBytes);
+  header_bytes_ = file.size() - blocks_.rest().size();
 
   const auto schema = metadata_.find("avro.schema");
   if (schema == metadata_.end()) refuse_container("its header has no schema");
@@ -47,8 +46,8 @@ ContainerReader::ContainerReader(std::string_view file) : blocks_(file) {
   if (const auto codec = metadata_.find("avro.codec"); codec != metadata_.end()) codec_ = parse_codec(codec->second);
 }
 
-void ContainerReader::read_records(const std::function<void(Decoder&)>& read_record) const {
-  for (Decoder blocks = blocks_; !blocks.at_end();) {
+void ContainerReader::read_blocks(Decoder blocks, const std::function<void(Decoder&)>& read_record) const {
+  while (!blocks.at_end()) {
     const auto count = static_cast<uint64_t>(blocks.read_long());
     const std::string_view compressed = blocks.read_bytes();
     if (blocks.read_fixed(kSyncMarkerBytes) != sync_marker_) refuse_container("a block does not end with its marker");

@@ -14,6 +14,9 @@
 // Avro's object container files: a header with the schema, then compressed blocks of records.
 namespace tarn::avro {
 
+constexpr std::string_view kMagic = "Obj\x01";
+constexpr size_t kSyncMarkerBytes = 16;
+
 using Metadata = std::map<std::string, std::string, std::less<>>;
 
 /// Reads a file that is in memory and outlives the reader. Throws kInvalidData for a corrupt one.
@@ -24,9 +27,14 @@ class ContainerReader {
 
   const Metadata& metadata() const { return metadata_; }
   const Schema& schema() const { return *schema_; }
+  const SchemaPtr& shared_schema() const { return schema_; }
 
   /// Calls `read_record` for each record, which it must take off the decoder whole. Views last only for that call.
-  void read_records(const std::function<void(Decoder&)>& read_record) const;
+  void read_records(const std::function<void(Decoder&)>& read_record) const { read_blocks(blocks_, read_record); }
+
+  /// For a file of which only the start was given: where its blocks begin, and the records of some whole ones.
+  size_t header_bytes() const { return header_bytes_; }
+  void read_blocks(Decoder blocks, const std::function<void(Decoder&)>& read_record) const;
 
  private:
   Decoder blocks_;
@@ -34,6 +42,7 @@ class ContainerReader {
   SchemaPtr schema_;
   Codec codec_ = Codec::kNull;
   std::string_view sync_marker_;
+  size_t header_bytes_ = 0;
 };
 
 /// Builds a deflate-compressed file in memory.

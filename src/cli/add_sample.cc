@@ -147,6 +147,8 @@ std::optional<SourceFormat> format_of_messages(const iceberg::Type& shape) {
 
 std::optional<SourceFormat> find_format(Sampler& sampler) {
   if (std::ranges::any_of(sampler.files(), has_dms_name)) return SourceFormat::kDms;
+  const auto is_avro = [](const source::LandedFile& file) { return lower_case(file.name).ends_with(".avro"); };
+  if (std::ranges::all_of(sampler.files(), is_avro)) return SourceFormat::kAvro;
   Sample plain = sampler.sample(std::nullopt, kRowsToTellAFormat);
   const std::set<FileKind> kinds = sampler.kinds();
   if (kinds == std::set{FileKind::kCsv}) return SourceFormat::kCsv;

@@ -59,7 +59,7 @@ void declare_add_command(CLI::App& app, Arguments& args) {
       ->required();
   add->add_option("--name", args.add.name, "The table's name (default: from the path)");
   add->add_option("--format", args.add.format, "The source's format (default: from its files)")
-      ->check(CLI::IsMember({"csv", "json", "parquet", "debezium", "dms"}));
+      ->check(CLI::IsMember({"csv", "json", "parquet", "debezium", "dms", "avro"}));
   add->add_option("--option", args.add.source_options, "A key of `source`, such as encoding=latin-1; may be repeated")
       ->type_name("KEY=VALUE")
       ->allow_extra_args(false);

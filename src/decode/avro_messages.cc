@@ -8,7 +8,6 @@
 #include <iterator>
 #include <nlohmann/json.hpp>
 
-#include "avro/decoder.h"
 #include "base/units.h"
 #include "base/wire_reader.h"
 
@@ -142,18 +141,25 @@ void append_avro_value(avro::Decoder& in, const avro::Schema& written, std::stri
 
 }  // namespace
 
-const AvroMessages::Known& AvroMessages::known(uint32_t id) {
+AvroAsJson::AvroAsJson(avro::SchemaPtr schema) : schema_(std::move(schema)) {
+  const avro::Schema* record = sole_branch(*schema_);
+  if (record == nullptr || record->kind != avro::Kind::kRecord) return;
+  nlohmann::ordered_json described = connect_schema_of(*record);
+  described["name"] = is_avro_envelope(*record) ? "avro.Envelope" : "avro.Value";
+  head_ = std::format(R"({{"schema":{},"payload":)", described.dump());
+}
+
+void AvroAsJson::transcode(avro::Decoder& in, std::string& json) const {
+  json += head_;
+  append_avro_value(in, *schema_, json);
+  if (!head_.empty()) json += '}';
+}
+
+const AvroAsJson& AvroMessages::known(uint32_t id) {
   if (const auto found = schemas_.find(id); found != schemas_.end()) return found->second;
   const auto text = lookup_(id);
   if (!text) throw Error(ErrorKind::kInvalidData, std::format("the registry has no schema {}", id));
-  Known made{avro::parse_schema(*text)};
-  if (const avro::Schema* record = sole_branch(*made.schema);
-      record != nullptr && record->kind == avro::Kind::kRecord) {
-    nlohmann::ordered_json schema = connect_schema_of(*record);
-    schema["name"] = is_avro_envelope(*record) ? "avro.Envelope" : "avro.Value";
-    made.head = std::format(R"({{"schema":{},"payload":)", schema.dump());
-  }
-  return schemas_[id] = std::move(made);
+  return schemas_.emplace(id, avro::parse_schema(*text)).first->second;
 }
 
 void AvroMessages::transcode(std::string_view message, std::string& json) {
@@ -161,11 +167,8 @@ void AvroMessages::transcode(std::string_view message, std::string& json) {
   if (message.size() < kHeaderBytes || message.front() != 0) {
     throw Error(ErrorKind::kInvalidData, "it does not start with a zero byte and a schema's id");
   }
-  const Known& form = known(WireReader(message.substr(1)).number<uint32_t>());
   avro::Decoder in(message.substr(kHeaderBytes));
-  json += form.head;
-  append_avro_value(in, *form.schema, json);
-  if (!form.head.empty()) json += '}';
+  known(WireReader(message.substr(1)).number<uint32_t>()).transcode(in, json);
   if (!in.at_end()) throw Error(ErrorKind::kInvalidData, "it has more bytes than its schema takes");
 }
 

@@ -12,7 +12,7 @@ namespace tarn::decode {
 enum class Operation : char { kCreate = 'c', kUpdate = 'u', kDelete = 'd', kRead = 'r', kTruncate = 't' };
 
 /// How a file holds its records, whatever they mean.
-enum class FileKind { kCsv, kJson, kParquet, kPostgres, kRecord };
+enum class FileKind { kCsv, kJson, kParquet, kPostgres, kRecord, kAvro };
 
 struct Rejection {
   std::string reason;

@@ -1,5 +1,6 @@
 #include "ingest/decode_read.h"
 
+#include "decode/avro_rows.h"
 #include "decode/csv_rows.h"
 #include "decode/json_lines.h"
 #include "decode/json_values.h"
@@ -71,6 +72,8 @@ uint64_t decode_read(const observe::RunContext& run, const FileRead& read, const
   }
   if (read.kind == decode::FileKind::kParquet) {
     decode::decode_parquet(rows, run.lake.storage, read.file.info.location);
+  } else if (read.kind == decode::FileKind::kAvro) {
+    decode::decode_avro(rows, file, read.range.begin, read.range.end);
   } else {
     decode_text(read, file, rows);
   }
@@ -80,6 +83,7 @@ uint64_t decode_read(const observe::RunContext& run, const FileRead& read, const
 }
 
 int64_t count_lines_before(const FileRead& read, const io::InputFile& file) {
+  if (read.kind == decode::FileKind::kAvro) return 0;  // its decoder counts from the file's start
   return source::measure_text(file, read.range.begin, read.form).line_ends;
 }
 

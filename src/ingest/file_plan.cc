@@ -39,6 +39,7 @@ FileKind kind_of(const project::TableConfig& config, const std::string& name, co
   const auto format = config.source.format;
   if (format == SourceFormat::kCsv) return FileKind::kCsv;
   if (format == SourceFormat::kParquet) return FileKind::kParquet;
+  if (format == SourceFormat::kAvro) return FileKind::kAvro;
   if (format == SourceFormat::kJson || format == SourceFormat::kDebezium) return FileKind::kJson;
   if (const auto kind = kind_by_extension(name)) return *kind;
   if (format == SourceFormat::kDms) return dms_kind_by_content(file);
@@ -116,6 +117,7 @@ FileRead describe_file(const project::TableConfig& config, const source::LandedF
     check_parquet_ends(file, read.range.end);
     return read;
   }
+  if (read.kind == FileKind::kAvro) return read;
   read.form = {source::compression_of(file), config.source.encoding};
   source::check_text_form(file, read.form);
   if (read.kind == FileKind::kJson) {

@@ -38,8 +38,8 @@ enum QuarantineCell {
 };
 constexpr int kOriginColumn = kFormat;
 
-constexpr std::array<std::string_view, 5> kFormatNames = {"csv", "json", "parquet", "postgres",
-                                                          "record"};  // by decode::FileKind
+// By decode::FileKind.
+constexpr std::array<std::string_view, 6> kFormatNames = {"csv", "json", "parquet", "postgres", "record", "avro"};
 
 iceberg::Schema quarantine_schema() { return {.fields = iceberg::parse_type(kQuarantineRow).fields}; }
 

@@ -100,7 +100,8 @@ class RepairTask {
     }
     if (!json_) json_.emplace(rows_);
     padded_.append(decode::kJsonPadding, ' ');
-    return json_->read({padded_.data(), padded_.size() - decode::kJsonPadding}, row.offset);
+    const std::string_view text(padded_.data(), padded_.size() - decode::kJsonPadding);
+    return kind == decode::FileKind::kAvro ? json_->read_record_value(text, row.offset) : json_->read(text, row.offset);
   }
 
   const observe::RunContext& run_;

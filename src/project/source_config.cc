@@ -187,8 +187,10 @@ SourceConfig read_source(ValueReader& reader, const YamlNode& table, const LakeP
                                                                      {"json", SourceFormat::kJson},
                                                                      {"parquet", SourceFormat::kParquet},
                                                                      {"debezium", SourceFormat::kDebezium},
-                                                                     {"dms", SourceFormat::kDms}});
-  const YamlNode* encoding = reader.only_if(source.format != SourceFormat::kParquet, *node, "encoding", "text files");
+                                                                     {"dms", SourceFormat::kDms},
+                                                                     {"avro", SourceFormat::kAvro}});
+  const bool is_text = source.format != SourceFormat::kParquet && source.format != SourceFormat::kAvro;
+  const YamlNode* encoding = reader.only_if(is_text, *node, "encoding", "text files");
   source.encoding = reader
                         .choice<TextEncoding>(encoding, {{"utf-8", TextEncoding::kUtf8},
                                                          {"utf-16", TextEncoding::kUtf16},

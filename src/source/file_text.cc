@@ -32,6 +32,7 @@ void refuse_other_formats(std::string_view start) {
   };
   if (start.starts_with("PK\x03\x04")) refuse("a zip archive or a workbook", "unpack it, or export it as CSV");
   if (start.starts_with("PAR1\x15")) refuse("Parquet", "give it uncompressed to a table with `source.format: parquet`");
+  if (start.starts_with("Obj\x01")) refuse("Avro", "give it to a table with `source.format: avro`");
   const bool is_bzip2 = start.starts_with("BZh") && start.contains("1AY&SY");
   if (is_bzip2 || start.starts_with("\xFD\x37zXZ")) {
     refuse(is_bzip2 ? "compressed with bzip2" : "compressed with xz", "unpack it, or compress it with gzip or zstd");

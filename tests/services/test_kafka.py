@@ -6,6 +6,7 @@ from decimal import Decimal
 import pytest
 
 from bench.servers import wait_until
+from harness.avro import record
 from harness.kafka import Debezium, Kafka, SchemaRegistry
 from harness.live import Mirror, Served, silver_values
 
@@ -216,10 +217,6 @@ def test_tls_and_sasl_go_through_properties(project, kafka):
         assert "hunter2" not in message
 
 
-def record(name, **fields):
-    return {"type": "record", "name": name, "fields": [{"name": key, "type": kind} for key, kind in fields.items()]}
-
-
 def test_avro_has_its_types_and_follows_its_schema(project, kafka, registry):
     cells = {
         "price": ({"type": "bytes", "logicalType": "decimal", "precision": 6, "scale": 2}, Decimal("-12.50")),
@@ -243,7 +240,7 @@ def test_avro_has_its_types_and_follows_its_schema(project, kafka, registry):
     )
     topic = kafka.new_topic()
     kafka.send(topic, *(registry.encode(first, {"id": id, **values}) for id in (1, 2)))
-    follow(project, kafka, topic, {"format": "avro"}, {"schema_registry": registry.url}, key=["id"])
+    follow(project, kafka, topic, {"format": "avro"}, {"schema_registry": registry.endpoint}, key=["id"])
     project.run()
     assert silver_values(project, "items")[0] == (1, *values.values())
 
@@ -261,7 +258,13 @@ def test_avro_waits_for_its_registry_and_quarantines_what_is_not_avro(project, k
     topic = kafka.new_topic()
     kafka.send(topic, newer, older, newer[:-1], newer + b"x", '{"id": 1}', unknown)
     follow(
-        project, kafka, topic, {"format": "avro"}, {"schema_registry": registry.url}, key=["id"], sequence_by="version"
+        project,
+        kafka,
+        topic,
+        {"format": "avro"},
+        {"schema_registry": registry.endpoint},
+        key=["id"],
+        sequence_by="version",
     )
     registry.is_down = True
     assert "the schema registry of `bus` answers 503" in project.tarn("run", expect=1).stderr
@@ -287,7 +290,7 @@ def test_debeziums_envelopes_in_avro_are_changes(project, kafka, registry):
     kafka.send(
         topic, *(registry.encode(schema, envelope(op, lsn, id, seen=lsn, doc=doc)) for op, lsn, id, doc in events)
     )
-    follow(project, kafka, topic, {"format": "avro"}, {"schema_registry": registry.url}, key=["id"])
+    follow(project, kafka, topic, {"format": "avro"}, {"schema_registry": registry.endpoint}, key=["id"])
     project.run()
     assert silver(project, "id, epoch_us(seen), doc") == [(1, 20, "kept")]
 
