@@ -97,7 +97,7 @@ class KinesisRead {
                   std::format("`{}` is another stream than the one that the table was read from", request_.name));
       }
       batch_.to = {.stream_id = stream_id, .since_micros = is_first && request_.starts_at_latest ? now_micros_ : 0};
-    } else if (now_micros_ - from.complete_until_micros > retention_micros) {
+    } else if (now_micros_ - from.complete_until_micros > retention_micros && !keeps_a_record_read(shards)) {
       meet_loss(request_, batch_,
                 std::format("`{}` keeps records for {} hours, and the table has them only until {}Z", request_.name,
                             retention_micros / kMicrosPerHour, format_timestamp(from.complete_until_micros)));
@@ -105,6 +105,24 @@ class KinesisRead {
     batch_.to.complete_until_micros = std::max(batch_.to.complete_until_micros, now_micros_ - retention_micros);
     std::erase_if(batch_.to.next,
                   [&](const auto& place) { return !std::ranges::contains(shards, place.first, &Shard::id); });
+  }
+
+  /// Kinesis drops the oldest records first, and not at once. So nothing is lost while it keeps one that the table is
+  /// complete up to.
+  bool keeps_a_record_read(const std::vector<Shard>& shards) const {
+    return std::ranges::any_of(request_.from.next, [&](const auto& place) {
+      const auto& [shard, last] = place;
+      if (last.empty() || last == kFinishedShard || !std::ranges::contains(shards, shard, &Shard::id)) return false;
+      const iceberg::Json start = call("GetShardIterator", {{"StreamName", request_.name},
+                                                            {"ShardId", shard},
+                                                            {"ShardIteratorType", "AT_SEQUENCE_NUMBER"},
+                                                            {"StartingSequenceNumber", last}});
+      const iceberg::Json page =
+          call("GetRecords", {{"ShardIterator", iceberg::member(start, "ShardIterator")}, {"Limit", 1}});
+      const auto& found = iceberg::required_array(page, "Records");
+      return !found.empty() && iceberg::required_member<std::string>(found[0], "SequenceNumber") == last &&
+             micros_in(found[0], "ApproximateArrivalTimestamp") <= request_.from.complete_until_micros;
+    });
   }
 
   std::string iterator_of(const Shard& shard) {

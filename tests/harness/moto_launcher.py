@@ -4,12 +4,13 @@ import json
 import threading
 from collections import OrderedDict
 from collections.abc import Callable
+from datetime import timedelta
 from hashlib import md5
 from typing import Any
 
 from moto.glue.exceptions import GlueClientError
 from moto.glue.responses import GlueResponse
-from moto.kinesis.models import KinesisBackend, Stream
+from moto.kinesis.models import KinesisBackend, Record, Stream
 from moto.kinesis.responses import KinesisResponse
 from moto.kinesis.utils import decompose_shard_iterator
 from moto.server import main
@@ -66,6 +67,14 @@ def end_closed_shards(original: Method, backend: KinesisBackend, arn: str, itera
     shard = backend.describe_stream(stream_arn=arn, stream_name=name).get_shard(shard_id)
     has_ended = not shard.is_open and int(position) >= shard.get_max_sequence_number()
     return None if has_ended else following, records, lag
+
+
+@wraps(Record, "__init__")
+def age_some_records(original: Method, record: Record, *arguments: Any) -> None:
+    """Those with the key `overdue` are past their retention, and not yet dropped."""
+    original(record, *arguments)
+    if record.partition_key == "overdue":
+        record.created_at_datetime -= timedelta(hours=25)
 
 
 @wraps(GlueResponse, "update_table")

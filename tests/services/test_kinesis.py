@@ -3,7 +3,9 @@ import json
 
 import pytest
 
+from bench.servers import wait_until
 from harness.kinesis import Kinesis
+from harness.live import Served
 
 
 @pytest.fixture(scope="module")
@@ -44,11 +46,12 @@ def test_a_key_keeps_its_order_through_a_split_and_a_merge(project, kinesis, run
     assert set(project.run().statuses.values()) == {"unchanged"}
 
 
-def test_a_child_shard_waits_for_a_parent_that_takes_several_batches(project, kinesis):
+@pytest.mark.parametrize("key", ["k", "overdue"])
+def test_a_child_shard_waits_for_a_parent_that_takes_several_batches(project, kinesis, key):
     stream = kinesis.new_stream()
     for first in range(0, 1500, 500):
         values = ({"id": 1, "n": n, "text": "x" * 2000} for n in range(first, first + 500))
-        records = [{"Data": json.dumps(value), "PartitionKey": "k"} for value in values]
+        records = [{"Data": json.dumps(value), "PartitionKey": key} for value in values]
         kinesis.client.put_records(StreamName=stream, Records=records)
     kinesis.client.split_shard(StreamName=stream, ShardToSplit=f"shardId-{0:012}", NewStartingHashKey=str(2**127))
     kinesis.send(stream, {"id": 1, "n": 1500}, "not JSON")
@@ -73,6 +76,20 @@ def test_latest_and_a_stream_that_was_made_again(project, kinesis):
     assert "is another stream" in project.tarn("run", expect=1).stderr
     project.tarn("resync", "bus")
     assert project.rows("SELECT id FROM silver.items ORDER BY id") == [(2,), (3,)]
+
+
+def test_two_servers_take_each_record_once(project, kinesis):
+    stream = kinesis.new_stream()
+    follow(project, kinesis, stream, settings={"server": {"batch_interval": "50ms"}})
+    kinesis.send(stream, {"id": 0})
+    project.run()
+    with Served(project) as first, Served(project) as second:
+        for id in range(1, 6):
+            kinesis.send(stream, {"id": id})
+            wait_until(lambda id=id: project.value("SELECT max(id) FROM silver.items") == id, "the record")
+        first.stop()
+        second.stop()
+    assert project.rows("SELECT id FROM bronze.items ORDER BY id") == [(id,) for id in range(6)]
 
 
 def test_a_pause_longer_than_the_retention_is_an_error(project, kinesis):
