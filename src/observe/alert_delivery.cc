@@ -20,6 +20,7 @@ constexpr std::array kRetryPauses = {std::chrono::milliseconds(100), std::chrono
 /// No message is begun later than this, so that the last has ended well within the lease.
 constexpr int64_t kSendingMicros = 15 * kMicrosPerSecond;
 constexpr int64_t kLeaseMicros = 60 * kMicrosPerSecond;
+constexpr int64_t kRestMicros = 30 * kMicrosPerSecond;
 constexpr size_t kMostWaitingAlerts = 1000;
 
 /// How far one receiver's queue got.
@@ -74,7 +75,11 @@ void settle(Health& health, const AlertReceiver& receiver, const Delivery& deliv
     if (delivery.taken.contains({alert.id, alert.ended_at})) alert.receivers.erase(receiver.name);
   }
   std::erase_if(health.outbox, [](const Incident& alert) { return alert.receivers.empty(); });
-  if (holds_lease(health, receiver, run) && (delivery.obstacle || waiting_alerts(health, receiver.name) == 0)) {
+  if (!holds_lease(health, receiver, run)) return;
+  if (delivery.obstacle && run.turns != nullptr) {
+    // A server's every batch would wait for it. No run holds this lease.
+    health.leases[receiver.name] = {.until = run.lake.clock.now_micros() + kRestMicros};
+  } else if (delivery.obstacle || waiting_alerts(health, receiver.name) == 0) {
     health.leases.erase(receiver.name);
   }
 }
@@ -145,7 +150,7 @@ std::vector<std::string> deliver_alerts(Health committed, const RunContext& run,
     for (size_t i = 0; i < receivers.size(); ++i) {
       if (!deliveries[i].obstacle) continue;
       warnings.push_back(
-          std::format("the receiver `{}` has not taken {}: {}; the next run tries again", receivers[i].name,
+          std::format("the receiver `{}` has not taken {}: {}; a later run tries again", receivers[i].name,
                       format_count(waiting_alerts(committed, receivers[i].name), "alert"), *deliveries[i].obstacle));
     }
   }

@@ -1,6 +1,8 @@
 import re
 import shutil
+import signal
 import subprocess
+from functools import partial
 from pathlib import Path
 
 from bench.servers import free_port, wait_until
@@ -117,6 +119,9 @@ def test_a_sick_table_or_source_stops_no_other_and_catches_up_once_it_is_well(mi
         mirror.wait_for_equal("items", "blocked", "held")
         served.wait_for_sick("bronze.absent")
     assert project.value("SELECT count(*) FROM bronze.blocked") == 193
+    assert project.value("SELECT max(n) FROM (SELECT count(*) AS n FROM bronze.blocked GROUP BY _run_id)") < 100, (
+        "what waited stayed in the slot"
+    )
 
 
 def test_it_lets_postgres_shut_down_and_reconnects(project, own_postgres):
@@ -199,3 +204,38 @@ def test_what_it_cannot_start_with_is_refused(project):
         assert f"cannot listen on {address}" in project.tarn("serve", "--listen", address, expect=1).stderr
     project.write("tarn.yml", "nmae: shop")
     assert "tarn.yml:1" in project.tarn("serve", expect=2).stderr
+
+
+def test_a_receiver_that_fails_is_not_tried_with_every_batch(project, receiver):
+    receiver.status = 400
+    project.configure(server=QUICK, alerts=[{"type": "webhook", "url": receiver.url()}])
+    project.table("items")
+    project.model("broken", "SELECT v::BIGINT AS n FROM silver.items")
+    with Served(project) as served:
+        for count in range(1, 5):
+            project.land("items", {"v": "text"})
+            wait_until(partial(has_rows, project, "silver.items", count), "the batch")
+            wait_until(lambda: receiver.posts, "the alert")
+        served.stop()
+    assert len(receiver.posts) == 1
+
+
+def test_models_and_upkeep_wait_for_their_intervals_which_sighup_starts_again(project):
+    project.configure(server=QUICK | {"model_interval": "1h", "upkeep_interval": "1h"})
+    project.table("items")
+    project.model("copy", "SELECT id FROM silver.items")
+    project.land("items", {"id": 0})
+    project.run()
+    with Served(project) as served:
+        wait_until(
+            partial(has_rows, project, "(FROM ops.runs WHERE contains(steps::TEXT, 'gold.copy'))", 2), "the models"
+        )
+        for count in range(2, 42):
+            project.land("items", {"id": count})
+            wait_until(partial(has_rows, project, "silver.items", count), "the batch")
+        assert has_rows(project, "gold.copy", 1)
+        assert "replace" not in {snapshot["operation"] for snapshot in project.snapshots("silver.items")}
+
+        served.process.send_signal(signal.SIGHUP)
+        wait_until(partial(has_rows, project, "gold.copy", 41), "the model")
+        wait_until(lambda: "replace" in {each["operation"] for each in project.snapshots("silver.items")}, "upkeep")
