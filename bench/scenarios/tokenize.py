@@ -38,5 +38,5 @@ def run(options: Options) -> Report:
     report = Report()
     seconds = contest.report(report)["load"]
     for column in COLUMNS:
-        report.figure(f"{column} tokenized / clear", seconds[column] / seconds["clear"])
+        report.figure(f"{column} tokenized / clear", seconds[column] / seconds["clear"], at_most=1.25)
     return report

@@ -91,6 +91,27 @@ std::optional<std::string> canonical_text(std::string_view written, const iceber
   }
 }
 
+std::span<const std::string_view> CanonicalValues::texts_of_first(int64_t rows) {
+  texts_.clear();
+  texts_.reserve(rows);
+  std::string spelled;
+  std::vector<size_t> sizes;
+  for (int64_t row = 0; row < rows; ++row) {
+    if (is_null(row)) continue;
+    const std::string_view cell = text(row);
+    if (type_.kind == iceberg::TypeKind::kString) {
+      texts_.push_back(cell);
+    } else {
+      spelled += cell;
+      sizes.push_back(cell.size());
+    }
+  }
+  text_ = std::move(spelled);
+  for (size_t start = 0; const size_t size : sizes)
+    texts_.emplace_back(text_.data() + std::exchange(start, start + size), size);
+  return texts_;
+}
+
 void CanonicalValues::spell(int64_t row) {
   using enum iceberg::TypeKind;
   switch (type_.kind) {

@@ -2,8 +2,10 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "iceberg/type.h"
 #include "table/cells.h"
@@ -27,12 +29,16 @@ class CanonicalValues {
     return text_;
   }
 
+  /// Of those of them that are not null. Good until the next call of either.
+  std::span<const std::string_view> texts_of_first(int64_t rows);
+
  private:
   void spell(int64_t row);
 
   table::Cells cells_;
   const iceberg::Type& type_;
   std::string text_;
+  std::vector<std::string_view> texts_;
 };
 
 /// The same text for a value that someone has written out. Nothing if it is no value of this primitive type.

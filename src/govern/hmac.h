@@ -2,6 +2,7 @@
 
 #include <array>
 #include <memory>
+#include <span>
 #include <string_view>
 
 namespace tarn::govern {
@@ -14,6 +15,8 @@ class Hmac {
   explicit Hmac(std::string_view key);
 
   Digest of(std::string_view message) const;
+  /// The first half of each message's digest. The processor overlaps their work, so this is quicker than one by one.
+  void halves_of(std::span<const std::string_view> messages, std::span<std::array<char, 16>> halves) const;
 
  private:
   struct State;

@@ -64,9 +64,10 @@ std::string Protection::seal(std::string_view bytes) const { return state_->key.
 const TokenKey& Protection::key() const { return state_->key; }
 
 struct Protection::Tokenizer::State {
-  State(const Protection::State& protection, int64_t memory_bytes)
+  State(const Protection::State& protection, RecentTokens& shared, int64_t memory_bytes)
       : rules(protection.config.pii),
         key(protection.key),
+        vaulted(shared),
         vault(protection.lake, protection.vault, protection.key, memory_bytes) {}
 
   table::Column protect(const table::Column& column, const Type& type, const std::string& path) {
@@ -117,31 +118,22 @@ struct Protection::Tokenizer::State {
     const int64_t rows = column->length();
     if (column->null_count() == rows) return table::unwrap(arrow::MakeArrayOfNull(arrow::utf8(), rows));
     CanonicalValues values(column, type);
-    tokens.resize(rows);
-    // In short runs, so that the set's slots arrive from memory while the next values are hashed.
-    constexpr int64_t kRunRows = 64;
-    for (int64_t start = 0; start < rows; start += kRunRows) {
-      const int64_t end = std::min(rows, start + kRunRows);
-      for (int64_t row = start; row < end; ++row) {
-        if (values.is_null(row)) continue;
-        tokens[row] = key.token_of(values.text(row));
-        vault.prefetch(tokens[row]);
-      }
-      for (int64_t row = start; row < end; ++row) {
-        if (!values.is_null(row) && vault.claim(tokens[row])) vault.add(tokens[row], values.text(row));
-      }
-    }
+    const std::span<const std::string_view> originals = values.texts_of_first(rows);
+    tokens.resize(originals.size());
+    key.tokens_of(originals, tokens);
+    for (const size_t index : vaulted.insert(tokens)) vault.add(tokens[index], originals[index]);
     return token_column(tokens, *column);
   }
 
   std::span<const project::PiiRule> rules;
   const TokenKey& key;
+  RecentTokens& vaulted;
   VaultWriter vault;
   std::vector<Token> tokens;  // of the column at hand
 };
 
-Protection::Tokenizer::Tokenizer(const Protection& protection, int64_t memory_bytes)
-    : state_(std::make_unique<State>(*protection.state_, memory_bytes)) {}
+Protection::Tokenizer::Tokenizer(const Protection& protection, RecentTokens& vaulted, int64_t memory_bytes)
+    : state_(std::make_unique<State>(*protection.state_, vaulted, memory_bytes)) {}
 
 Protection::Tokenizer::~Tokenizer() = default;
 

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "govern/recent_tokens.h"
 #include "govern/token_key.h"
 #include "govern/vault.h"
 #include "project/project.h"
@@ -26,7 +27,9 @@ class Protection {
   /// One task's tokens. Destroying it before finish() removes its files.
   class Tokenizer {
    public:
-    Tokenizer(const Protection& protection, int64_t memory_bytes);
+    /// It gives the vault the originals that are new to `vaulted`. So the files of all that share one are to be
+    /// committed together, or none.
+    Tokenizer(const Protection& protection, RecentTokens& vaulted, int64_t memory_bytes);
     ~Tokenizer();
 
     /// `clear` with each tokenized value, at any depth, as its token in a string field, and without the dropped

@@ -13,7 +13,7 @@
 namespace tarn::govern {
 
 table::Column token_column(std::span<const Token> tokens, const arrow::Array& originals) {
-  const int64_t rows = std::ssize(tokens);
+  const int64_t rows = originals.length();
   const int64_t nulls = originals.null_count();
   const auto text_bytes = static_cast<int64_t>((rows - nulls) * sizeof(TokenText));
   if (!std::in_range<int32_t>(text_bytes)) {
@@ -33,7 +33,7 @@ table::Column token_column(std::span<const Token> tokens, const arrow::Array& or
   for (int64_t row = 0; row < rows; ++row) {
     starts[row] = end;
     if (nulls > 0 && originals.IsNull(row)) continue;
-    std::memcpy(characters + end, format_token(tokens[row]).data(), sizeof(TokenText));
+    std::memcpy(characters + end, format_token(tokens[end / sizeof(TokenText)]).data(), sizeof(TokenText));
     end += sizeof(TokenText);
   }
   starts[rows] = end;

@@ -7,7 +7,7 @@
 
 namespace tarn::govern {
 
-/// A string column of these tokens, one a row. It is null wherever `originals` is.
+/// A string column that is null wherever `originals` is, and has these tokens in the other rows.
 table::Column token_column(std::span<const Token> tokens, const arrow::Array& originals);
 
 }  // namespace tarn::govern

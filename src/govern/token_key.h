@@ -32,6 +32,9 @@ class TokenKey {
   const std::string& fingerprint() const { return fingerprint_; }
 
   Token token_of(std::string_view canonical_value) const;
+  void tokens_of(std::span<const std::string_view> canonical_values, std::span<Token> tokens) const {
+    token_hash_.halves_of(canonical_values, tokens);
+  }
 
   /// Encrypts `originals.bytes` in the SIV construction: a value's token is both its counter's start and its tag.
   void encrypt(Originals& originals) const;

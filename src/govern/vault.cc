@@ -58,10 +58,7 @@ std::optional<std::string> key_fingerprint(const iceberg::TableMetadata& vault) 
 
 VaultWriter::VaultWriter(const table::Lake& lake, const iceberg::TableMetadata& vault, const TokenKey& key,
                          int64_t memory_bytes)
-    : schema_(vault.schema()),
-      key_(key),
-      writer_(lake.storage, lake.ids, vault, memory_bytes / 4),
-      written_(memory_bytes / 4 * 3) {}
+    : schema_(vault.schema()), key_(key), writer_(lake.storage, lake.ids, vault, memory_bytes) {}
 
 void VaultWriter::add(const Token& token, std::string_view original) {
   waiting_.add(token, original);

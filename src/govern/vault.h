@@ -7,7 +7,6 @@
 #include <string_view>
 #include <vector>
 
-#include "govern/recent_tokens.h"
 #include "govern/token_key.h"
 #include "project/project.h"
 #include "table/data_writer.h"
@@ -32,9 +31,6 @@ class VaultWriter {
   /// The arguments must outlive it.
   VaultWriter(const table::Lake& lake, const iceberg::TableMetadata& vault, const TokenKey& key, int64_t memory_bytes);
 
-  void prefetch(const Token& token) const { written_.prefetch(token); }
-  /// Whether this writer has yet to be given the token's original, which must then be add()ed.
-  bool claim(const Token& token) { return written_.insert(token); }
   void add(const Token& token, std::string_view original);
 
   std::vector<iceberg::DataFile> finish();
@@ -45,7 +41,6 @@ class VaultWriter {
   const iceberg::Schema& schema_;
   const TokenKey& key_;
   table::DataWriter writer_;
-  RecentTokens written_;
   Originals waiting_;
 };
 

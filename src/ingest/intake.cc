@@ -112,10 +112,12 @@ const std::vector<IngestResult>& Intake::decode(size_t tasks, int64_t work, cons
   decode_in_rounds(contract_, [&] {
     const bool is_first = !std::exchange(has_sampled, true);
     for (bool is_drafted = false; !is_drafted;) is_drafted = draft_bronze(is_first);
+    govern::RecentTokens vaulted(run_.project.memory_limit_bytes / 12);
     const IngestRound round{contract_,
                             bronze_->metadata(),
                             quarantine_.metadata(),
                             protection_ ? &*protection_ : nullptr,
+                            vaulted,
                             erased_ ? &*erased_ : nullptr,
                             is_first ? kSampleRows : std::numeric_limits<int64_t>::max()};
     if (work > 0) run_.observer.phase_started(report_.table, "reading", work);
@@ -180,8 +182,9 @@ IngestResult Intake::tracked(IngestResult result) {
 
 void Intake::close_extracts(std::span<const RowOrigin> extracts) {
   if (extracts.empty()) return;
-  const IngestRound round{contract_, bronze_->metadata(), quarantine_.metadata(),
-                          protection_ ? &*protection_ : nullptr};
+  govern::RecentTokens vaulted(0);
+  const IngestRound round{contract_, bronze_->metadata(), quarantine_.metadata(), protection_ ? &*protection_ : nullptr,
+                          vaulted};
   LakeSink sink(run_, round);
   decode::RowBuilder rows(contract_, sink);
   for (const RowOrigin& extract : extracts) {

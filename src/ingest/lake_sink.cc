@@ -41,7 +41,8 @@ LakeSink::LakeSink(const observe::RunContext& run, const IngestRound& round)
       round_(round),
       bronze_(run.lake.storage, run.lake.ids, round.bronze, run.writer_memory_bytes()),
       quarantine_(run, round.quarantine, round.protection) {
-  if (round.contract.config->has_secrets()) tokenizer_.emplace(*round.protection, run.writer_memory_bytes());
+  if (round.contract.config->has_secrets())
+    tokenizer_.emplace(*round.protection, round.vaulted, run.writer_memory_bytes() / 4);
   if (run.fresh_rows != nullptr) bronze_.keep_rows_in(*run.fresh_rows);
   if (round.erased != nullptr) erased_.emplace(*round.erased, round.contract);
 }

@@ -21,6 +21,7 @@ struct IngestRound {
   const iceberg::TableMetadata& bronze;
   const iceberg::TableMetadata& quarantine;
   const govern::Protection* protection = nullptr;
+  govern::RecentTokens& vaulted;             // in the files of any of its tasks, which are kept or dropped together
   const govern::Subjects* erased = nullptr;  // null if the table has no erasure
   /// How many rows a task reads on after a drift, to learn the shape better before it gives up.
   int64_t drift_rows = 0;

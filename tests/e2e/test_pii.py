@@ -181,3 +181,14 @@ def test_earlier_cleartext_in_quarantine_is_pointed_out(project):
 
     assert "stay there as cleartext" in " ".join(project.run().steps["bronze.t"]["notes"])
     assert project.run().steps["bronze.t"]["notes"] == []
+
+
+def test_every_token_is_in_the_vault_though_a_round_was_given_up(project):
+    project.table("people", schema=[{"name": "email", "type": "string", "pii": "tokenize"}])
+    rows = [{"email": f"{n % 5000}@example.com", "text": "x" * 100} for n in range(30_000)]
+    project.land("people", *rows, {"email": "0@example.com", "late": 1})
+    project.write("landing/people/unreadable.parquet", "not Parquet")
+    project.run(expect=1)
+    tokens = project.rows("SELECT 'tk1_' || lower(hex(token)) FROM state.vault ORDER BY 1")
+    assert tokens == project.rows("SELECT DISTINCT email FROM silver.people ORDER BY 1")
+    assert len(tokens) == 5000

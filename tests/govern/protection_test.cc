@@ -69,7 +69,8 @@ struct Protecting : testing::Test {
 
   table::Batch tokenize(table::TableDraft& vault, const table::Batch& clear, const iceberg::Type& shape) {
     const Protection protection(project, lake.lake, config, vault);
-    Protection::Tokenizer tokenizer(protection, 8 * kMiB);
+    RecentTokens vaulted(kMiB);
+    Protection::Tokenizer tokenizer(protection, vaulted, 8 * kMiB);
     table::Batch tokenized = tokenizer.tokenize(clear, shape);
     vault.add_files(tokenizer.finish());
     return tokenized;

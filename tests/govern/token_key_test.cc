@@ -115,15 +115,23 @@ TEST(TokenKey, RefusesWeakSecrets) {
   EXPECT_THAT(key_of(std::string(test::kSecret) + "\xFF"), fails_with(ErrorKind::kProject, "is not text"));
 }
 
+TEST(TokenKey, ManyValuesAtOnceHaveTheTokensOfEach) {
+  const TokenKey key(test::kSecret);
+  const std::string text(130, 'x');
+  std::vector<std::string_view> values;
+  for (size_t size = 0; size <= text.size(); ++size) values.emplace_back(text.data(), size * 37 % text.size());
+  std::vector<Token> tokens(values.size());
+  key.tokens_of(values, tokens);
+  for (size_t i = 0; i < values.size(); ++i) EXPECT_EQ(tokens[i], key.token_of(values[i])) << i;
+}
+
 TEST(RecentTokens, KnowsRepeatsAndNeverTakesANewTokenForOne) {
   const TokenKey key(test::kSecret);
   RecentTokens roomy(1 << 20);
   RecentTokens cramped(0);
-  const auto count_new = [&](RecentTokens& set) {
-    int count = 0;
-    for (int number = 0; number < 30'000; ++number) count += set.insert(key.token_of(std::to_string(number))) ? 1 : 0;
-    return count;
-  };
+  std::vector<Token> tokens(30'000);
+  for (size_t number = 0; number < tokens.size(); ++number) tokens[number] = key.token_of(std::to_string(number));
+  const auto count_new = [&](RecentTokens& set) { return std::ssize(set.insert(tokens)); };
   EXPECT_EQ(count_new(roomy), 30'000);
   EXPECT_EQ(count_new(roomy), 12'289);  // those that it forgot as it grew
   EXPECT_EQ(count_new(roomy), 0);
