@@ -139,7 +139,7 @@ class RestTables final : public Catalog {
     const Table& table = commit.rename->table;
     if (metadata_location_of(load(table.name)) != table.metadata_location) return lost_race(table.name);
     const bool frees_the_name = table.name == commit.name;
-    const CommitResult first = frees_the_name ? rename(*commit.rename) : write();
+    CommitResult first = frees_the_name ? rename(*commit.rename) : write();
     if (first.outcome != CommitOutcome::kLanded) return first;
     return frees_the_name ? write() : rename(*commit.rename);
   }
