@@ -42,6 +42,7 @@ void read_kms_keys(ValueReader& reader, const YamlNode* node, Project& project) 
     if (io::is_on_gcs(zone) || io::is_on_azure(zone)) {
       reader.refuse(
           *node, std::format("`kms_key` is for S3; for {}, set the bucket's or the account's own key", spaces.front()));
+      return;
     }
     const std::string key = reader.filled_text(chosen, "a key's id, alias or ARN").value_or("");
     for (const std::string_view space : spaces) {

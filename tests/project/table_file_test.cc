@@ -155,7 +155,7 @@ TEST_F(ProjectFiles, WrongColumnsAreNamedWithTheirLine) {
 TEST_F(ProjectFiles, WrongSourcesAreRefused) {
   for (const auto& [yaml, message] :
        std::vector<Mistake>{{"{format: csv}", "needs a `path`"},
-                            {"{path: a, format: xml}", "csv, json, parquet, debezium or dms"},
+                            {"{path: a, format: xml}", "csv, json, parquet, debezium, dms or avro"},
                             {"{path: a, format: json, delimiter: ;}", "format: csv"},
                             {"{path: a, delimiter: '\"'}", "no quote"}}) {
     write("tables/t.yml", "source: " + yaml);
