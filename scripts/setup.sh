@@ -180,6 +180,19 @@ need_rest_catalog() {
   ensure .dev/rest_catalog/launcher tests/services/rest_catalog/Launcher.java install_launcher
 }
 
+need_compatibility_kit() {
+  need_tools
+  ensure .dev/compatibility_kit tests/services/compatibility_kit/pom.xml install_class_path
+  ensure .dev/compatibility_kit/runner tests/services/compatibility_kit/Runner.java install_launcher
+}
+
+need_jdbc() {
+  need_tools
+  ensure .dev/jdbc tests/services/jdbc/jars.txt install_jars
+}
+
 need_trino() { ensure .dev/trino bench/environment.yml install_environment; }
 
 need_tpchgen() { ensure .dev/tpchgen bench/tpchgen.txt install_from_pypi; }
+
+need_wrk() { ensure .dev/wrk bench/wrk.yml install_environment; }

@@ -3,9 +3,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
+from pyspark.sql import SparkSession
 
 from harness.project import Project
 from harness.receiver import Receiver
+from harness.rest_spark import spark_for_s3
 
 REPOSITORY = Path(__file__).parent.parent
 
@@ -28,6 +30,12 @@ def project(binary: Path, tmp_path: Path) -> Project:
 def receiver() -> Iterator[Receiver]:
     with Receiver() as server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def spark(tmp_path_factory: pytest.TempPathFactory) -> Iterator[SparkSession]:
+    with spark_for_s3(tmp_path_factory.mktemp("spark")) as session:
+        yield session
 
 
 @pytest.fixture(params=["merge-on-read", "copy-on-write"])

@@ -1,23 +1,15 @@
 """Where the token key comes from, and what stops a run that has the wrong one."""
 
-import json
-import os
 import socket
-import ssl
-import subprocess
-import sys
-import time
-import urllib.request
-from pathlib import Path
 
 import pytest
 
 from harness.lake import metadata_files
+from harness.vault import ROOT_TOKEN, DevVault
 
 KEY = "4f1c9a7be2d0386c5a91f7e3b8d2c6041e7a5f9c3b6d8e20"
 OTHER_KEY = "e7b2094c6d1f83a5b0c9e2d7461a8f3500d4c7b9a6e1f238"
 TOKEN = "tk1_df39c2299b01a395f55ff027fb220a44"  # of ada@example.com, under KEY
-ROOT_TOKEN = "root-token-of-the-test"
 
 
 @pytest.fixture
@@ -28,57 +20,20 @@ def project(project):
     return project
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
-
-
-class DevVault:
-    def __init__(self, folder):
-        self.listener = f"127.0.0.1:{free_port()}"
-        self.address = f"https://{self.listener}"
-        self.authority = folder / "vault-ca.pem"
-
-    def post(self, path, body):
-        tls = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        tls.load_verify_locations(self.authority)
-        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}), urllib.request.HTTPSHandler(context=tls))
-        headers = {"X-Vault-Token": ROOT_TOKEN}
-        opener.open(urllib.request.Request(f"{self.address}/v1/{path}", json.dumps(body).encode(), headers)).close()
-
-    def post_once_ready(self, path, body):
-        deadline = time.monotonic() + 120
-        while True:
-            try:
-                return self.post(path, body)
-            except OSError:
-                if time.monotonic() > deadline:
-                    raise
-                time.sleep(0.1)
-
-    def use(self, project, **keys):
-        project.env |= {"VAULT_TOKEN": ROOT_TOKEN, "VAULT_CACERT": str(self.authority)}
-        secret = {"address": self.address, "token": "${VAULT_TOKEN}", "path": "secret/data/tarn"}
-        project.configure(token_key={"vault": secret | keys})
+def use_vault(project, vault, **keys):
+    project.env |= {"VAULT_TOKEN": ROOT_TOKEN, "VAULT_CACERT": str(vault.authority)}
+    secret = {"address": vault.address, "token": "${VAULT_TOKEN}", "path": "secret/data/tarn"}
+    project.configure(token_key={"vault": secret | keys})
 
 
 @pytest.fixture(scope="module")
 def vault(tmp_path_factory):
-    """HashiCorp Vault in dev mode, on loopback, with KEY in both versions of its key-value store."""
-    folder = tmp_path_factory.mktemp("vault")
-    server = DevVault(folder)
-    command = [Path(sys.executable).with_name("vault"), "server", "-dev-tls", "-dev-no-store-token"]
-    command += [f"-dev-tls-cert-dir={folder}", f"-dev-listen-address={server.listener}"]
-    command += [f"-dev-root-token-id={ROOT_TOKEN}"]
-    env = {"HOME": str(folder), "PATH": os.defpath, "CHECKPOINT_DISABLE": "1", "AWS_EC2_METADATA_DISABLED": "true"}
-    with (folder / "log").open("w") as log, subprocess.Popen(command, env=env, stdout=log, stderr=log) as process:
-        try:
-            server.post_once_ready("secret/data/tarn", {"data": {"key": KEY, "weak": "hunter2"}})
-            server.post("sys/mounts/old", {"type": "kv", "options": {"version": "1"}})
-            server.post("old/tarn", {"pepper": KEY})
-            yield server
-        finally:
-            process.kill()
+    """With KEY in both versions of its key-value store."""
+    with DevVault(tmp_path_factory.mktemp("vault")) as server:
+        server.call("secret/data/tarn", {"data": {"key": KEY, "weak": "hunter2"}})
+        server.call("sys/mounts/old", {"type": "kv", "options": {"version": "1"}})
+        server.call("old/tarn", {"pepper": KEY})
+        yield server
 
 
 def test_generated_key_is_private_ignored_and_never_replaced(project):
@@ -118,11 +73,11 @@ def test_another_key_stops_the_run_and_is_not_shown(project):
 
 
 def test_key_from_vault(project, vault):
-    vault.use(project)
+    use_vault(project, vault)
     project.run()
     assert project.value("SELECT email FROM silver.t") == TOKEN
 
-    vault.use(project, path="old/tarn", field="pepper")
+    use_vault(project, vault, path="old/tarn", field="pepper")
     assert project.tarn("detokenize", TOKEN).stdout == "ada@example.com\n"
 
 
@@ -139,7 +94,7 @@ def test_faults_of_vault_are_explained_without_secrets(project, vault):
             ({"address": f"http://127.0.0.1:{closed.getsockname()[1]}"}, {}, 1, "connect"),
         ]
         for keys, env, status, message in cases:
-            vault.use(project, **keys)
+            use_vault(project, vault, **keys)
             result = project.tarn("run", env=env, expect=status)
             assert message in result.stderr
             assert not any(secret in result.stdout + result.stderr for secret in (KEY, ROOT_TOKEN, "hunter2"))
