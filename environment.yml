@@ -31,6 +31,7 @@ dependencies:
   - libpq=18
   - librdkafka=2.14
   - cpp-httplib=0.43
+  - jwt-cpp=0.7
   - zlib=1.3
   - zstd=1.5
   - snappy=1.2

@@ -9,15 +9,19 @@
 namespace tarn {
 
 enum class ErrorKind {
-  kUsage,        // wrong arguments
-  kProject,      // wrong project files
-  kNotFound,     // a table, snapshot or file that does not exist
-  kConflict,     // another writer got there first; planning again may succeed
-  kInvalidData,  // a corrupt or malformed file
-  kUnsupported,  // a valid feature that tarn lacks
-  kIo,           // storage or the catalog failed
-  kSql,          // a query failed
-  kInternal,     // a bug in tarn
+  kUsage,            // wrong arguments
+  kProject,          // wrong project files
+  kNotFound,         // a table, snapshot or file that does not exist
+  kConflict,         // another writer got there first; planning again may succeed
+  kInvalidData,      // a corrupt or malformed file
+  kUnsupported,      // a valid feature that tarn lacks
+  kIo,               // storage or the catalog failed
+  kSql,              // a query failed
+  kCancelled,        // a query was stopped, by its caller or at its time limit
+  kUnauthenticated,  // a caller has no valid credential
+  kDenied,           // the policy does not allow it
+  kBusy,             // a limit on rate or concurrency is reached; it may pass later
+  kInternal,         // a bug in tarn
 };
 
 /// The one error type. The message says what and where; the hint says what to do next.

@@ -43,6 +43,21 @@ bool equal_ignoring_case(std::string_view left, std::string_view right) {
   return std::ranges::equal(left, right, {}, lower_letter, lower_letter);
 }
 
+bool matches_pattern(std::string_view pattern, std::string_view text) {
+  const size_t star = pattern.find('*');
+  if (star == std::string_view::npos) return equal_ignoring_case(pattern, text);
+  if (!equal_ignoring_case(pattern.substr(0, star), text.substr(0, star))) return false;
+  const std::string_view rest = pattern.substr(star + 1);
+  const std::string_view piece = rest.substr(0, rest.find('*'));
+  for (size_t at = star; at + piece.size() <= text.size(); ++at) {
+    const bool is_last = piece.size() == rest.size();
+    if (equal_ignoring_case(piece, text.substr(at, is_last ? text.size() : piece.size()))) {
+      return matches_pattern(rest, text.substr(at));
+    }
+  }
+  return false;
+}
+
 std::string_view trim(std::string_view text) {
   const auto is_space = [](char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; };
   while (!text.empty() && is_space(text.front())) text.remove_prefix(1);

@@ -11,6 +11,9 @@ namespace tarn {
 std::string lower_case(std::string_view text);
 bool equal_ignoring_case(std::string_view left, std::string_view right);
 
+/// Whether `pattern`, in which `*` stands for any text, is all of `text`, without regard to case.
+bool matches_pattern(std::string_view pattern, std::string_view text);
+
 /// Without spaces, tabs and line ends at either side.
 std::string_view trim(std::string_view text);
 

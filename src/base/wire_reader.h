@@ -17,7 +17,7 @@ class WireReader {
 
   std::string_view bytes(size_t count) {
     if (count > rest_.size()) [[unlikely]] {
-      throw Error(ErrorKind::kInvalidData, "a message of the server is cut short");
+      throw Error(ErrorKind::kInvalidData, "a message is cut short");
     }
     const std::string_view taken = rest_.substr(0, count);
     rest_.remove_prefix(count);

@@ -91,6 +91,8 @@ struct Placement {
   std::string uuid;  // empty unless the catalog chooses it
 };
 
+class JdbcNamespaces;
+
 /// Safe to call from any thread.
 class Catalog {
  public:
@@ -101,6 +103,9 @@ class Catalog {
   virtual std::vector<TableName> list_tables() = 0;
 
   virtual std::optional<Table> load(const TableName& name) = 0;
+
+  /// Null unless tarn keeps this catalog's rows itself, as in SQLite and Postgres.
+  virtual JdbcNamespaces* namespaces() { return nullptr; }
 
   /// Asked before a new table's files are written.
   virtual Placement place_table(const TableName& /*name*/, std::string wanted_location) {

@@ -62,6 +62,8 @@ class PointerCatalog final : public Catalog {
   std::vector<std::string> list_namespaces() override { return pointers_->list_namespaces(); }
   std::vector<TableName> list_tables() override { return pointers_->list(PointerKind::kTable); }
 
+  JdbcNamespaces* namespaces() override { return pointers_->namespaces(); }
+
   std::optional<Table> load(const TableName& name) override {
     const std::optional<std::string> location = pointers_->find(name, PointerKind::kTable);
     if (!location) return std::nullopt;

@@ -25,6 +25,8 @@ class PointerStore {
   virtual std::vector<std::string> list_namespaces() = 0;
   virtual std::vector<TableName> list(PointerKind kind);
 
+  virtual JdbcNamespaces* namespaces() { return nullptr; }
+
   virtual std::optional<std::string> find(const TableName& name, PointerKind kind) = 0;
   /// As Catalog::pointers().
   virtual std::vector<Pointer> all() = 0;

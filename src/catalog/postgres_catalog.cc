@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "catalog/jdbc_layout.h"
+#include "catalog/jdbc_namespaces.h"
 #include "catalog/pointer_catalog.h"
 #include "io/postgres.h"
 
@@ -52,7 +53,6 @@ class SwapMaker {
                {catalog_name_, space, name, stored_type(swap.kind), *swap.from, *swap.to}) == 1;
   }
 
- private:
   /// Whether the layout then has `iceberg_type`. A role that may not create tables can use those that are there.
   bool prepare_layout(PointerKind kind) {
     const auto look = [&] {
@@ -71,6 +71,7 @@ class SwapMaker {
     return look()[1] == "t";
   }
 
+ private:
   bool insert_pointer(const PointerSwap& swap) {
     const auto& [space, name] = swap.name;
     const bool typed = prepare_layout(swap.kind);
@@ -96,10 +97,12 @@ class SwapMaker {
   const std::string& catalog_name_;
 };
 
-class PostgresPointers final : public PointerStore {
+class PostgresPointers final : public PointerStore, JdbcNamespaces {
  public:
   PostgresPointers(std::string url, std::string catalog_name)
-      : url_(std::move(url)), catalog_name_(std::move(catalog_name)) {}
+      : JdbcNamespaces(std::move(catalog_name)), url_(std::move(url)) {}
+
+  JdbcNamespaces* namespaces() override { return this; }
 
   std::vector<std::string> list_namespaces() override {
     std::set<std::string> spaces;
@@ -159,6 +162,17 @@ class PostgresPointers final : public PointerStore {
   }
 
  private:
+  Rows read_rows(const std::string& sql, Parameters parameters) override { return select(sql, parameters); }
+
+  int64_t write_rows(const std::string& sql, Parameters parameters) override {
+    io::Postgres database = connection_after([](io::Postgres& lent) { lent.query("BEGIN"); });
+    SwapMaker(database, catalog_name_).prepare_layout(PointerKind::kTable);
+    const int64_t changed = database.update(sql, parameters);
+    database.query("COMMIT");
+    give_back(std::move(database));
+    return changed;
+  }
+
   /// One that has been through `work`, which must change nothing: the server may have restarted since an idle one's
   /// last use. Each caller has its own, so that none waits for another's lock.
   io::Postgres connection_after(const auto& work) {
@@ -202,7 +216,6 @@ class PostgresPointers final : public PointerStore {
   }
 
   const std::string url_;
-  const std::string catalog_name_;
   std::mutex mutex_;
   std::vector<io::Postgres> idle_;
 };

@@ -11,6 +11,7 @@
 
 #include "base/error.h"
 #include "catalog/jdbc_layout.h"
+#include "catalog/jdbc_namespaces.h"
 #include "catalog/moved_lake.h"
 #include "catalog/pointer_catalog.h"
 #include "catalog/sqlite_database.h"
@@ -21,10 +22,12 @@ namespace {
 /// The start of the namespace properties that hold each folder that the catalog file was in during a commit.
 constexpr std::string_view kFolderProperty = "tarn.catalog-folder.";
 
-class SqlitePointers final : public PointerStore {
+class SqlitePointers final : public PointerStore, JdbcNamespaces {
  public:
   SqlitePointers(const std::filesystem::path& file, std::string catalog_name)
-      : file_(resolved_path(file)), catalog_name_(std::move(catalog_name)) {}
+      : JdbcNamespaces(std::move(catalog_name)), file_(resolved_path(file)) {}
+
+  JdbcNamespaces* namespaces() override { return this; }
 
   std::vector<std::string> list_namespaces() override {
     const std::scoped_lock lock(mutex_);
@@ -87,6 +90,19 @@ class SqlitePointers final : public PointerStore {
   }
 
  private:
+  Rows read_rows(const std::string& sql, Parameters parameters) override {
+    const std::scoped_lock lock(mutex_);
+    return has_column("iceberg_namespace_properties", "catalog_name") ? database_->query(sql, parameters) : Rows();
+  }
+
+  int64_t write_rows(const std::string& sql, Parameters parameters) override {
+    const std::scoped_lock lock(mutex_);
+    if (!database_) database_.emplace(file_);
+    database_->query(kCreateTables);
+    database_->query(kCreateNamespaces);
+    return database_->update(sql, parameters);
+  }
+
   /// Opens the file only if it is there, so that reading makes nothing.
   bool is_open() {
     std::error_code error;
@@ -94,9 +110,14 @@ class SqlitePointers final : public PointerStore {
     return database_.has_value();
   }
 
-  /// Asked each time, since another engine may make or upgrade the layout at any moment.
+  /// Asked until it has, since another engine may make or upgrade the layout at any moment.
   bool has_column(std::string_view table, std::string_view column) {
-    return is_open() && !database_->query("SELECT 1 FROM pragma_table_info(?) WHERE name = ?", {table, column}).empty();
+    std::string name = std::format("{}.{}", table, column);
+    if (known_columns_.contains(name)) return true;
+    const bool has =
+        is_open() && !database_->query("SELECT 1 FROM pragma_table_info(?) WHERE name = ?", {table, column}).empty();
+    if (has && !database_->is_in_transaction()) known_columns_.insert(std::move(name));
+    return has;
   }
 
   /// This catalog's rows; its name is the first parameter. None if the file or `table` has not been made yet.
@@ -249,9 +270,9 @@ class SqlitePointers final : public PointerStore {
   }
 
   const std::filesystem::path file_;
-  const std::string catalog_name_;
   std::mutex mutex_;
   std::optional<SqliteDatabase> database_;
+  std::set<std::string> known_columns_;
 };
 
 }  // namespace

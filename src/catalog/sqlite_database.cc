@@ -68,10 +68,10 @@ int SqliteDatabase::update(std::string_view sql, Parameters parameters) {
   return sqlite3_changes(connection_.get());
 }
 
+bool SqliteDatabase::is_in_transaction() const { return sqlite3_get_autocommit(connection_.get()) == 0; }
+
 void SqliteDatabase::roll_back() noexcept {
-  if (sqlite3_get_autocommit(connection_.get()) == 0) {
-    sqlite3_exec(connection_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
-  }
+  if (is_in_transaction()) sqlite3_exec(connection_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
 }
 
 Error SqliteDatabase::last_error() const {

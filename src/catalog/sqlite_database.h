@@ -28,6 +28,7 @@ class SqliteDatabase {
   /// Likewise, and gives the number of rows that it changed.
   int update(std::string_view sql, Parameters parameters = {});
 
+  bool is_in_transaction() const;
   /// Ends the open transaction, if there is one.
   void roll_back() noexcept;
 

@@ -111,6 +111,7 @@ int quarantine_waive_command(const GlobalOptions& global, const QuarantineOption
 struct SqlOptions {
   std::optional<std::string> query;
   std::string format = "table";  // table, csv, json, jsonl or parquet
+  std::optional<std::string> role;
 };
 int sql_command(const GlobalOptions& global, const SqlOptions& options);
 

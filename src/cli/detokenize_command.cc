@@ -12,6 +12,8 @@
 #include "cli/commands.h"
 #include "cli/terminal.h"
 #include "govern/vault.h"
+#include "observe/audit_log.h"
+#include "observe/side_run.h"
 
 namespace tarn::cli {
 namespace {
@@ -20,7 +22,8 @@ namespace {
 class Detokenizer {
  public:
   Detokenizer(Workspace& workspace, bool json)
-      : vault_(workspace.project(), workspace.lake()),
+      : workspace_(workspace),
+        vault_(workspace.project(), workspace.lake()),
         max_waiting_(workspace.project().memory_limit_bytes / kKiB),
         json_(json) {}
 
@@ -49,6 +52,13 @@ class Detokenizer {
       if (const auto token = govern::parse_token(input)) tokens.push_back(*token);
     }
     const auto originals = vault_.find(tokens);
+    if (!originals.empty()) {
+      observe::record_audit(observe::SideRun(workspace_.project(), workspace_.lake()).context(),
+                            {.action = "detokenize",
+                             .actor = observe::current_actor(),
+                             .details = {{"tokens", std::to_string(originals.size())}},
+                             .via = "cli"});
+    }
     for (const std::string& input : std::exchange(waiting_, {})) {
       const auto token = govern::parse_token(input);
       const auto found = token ? originals.find(*token) : originals.end();
@@ -74,6 +84,7 @@ class Detokenizer {
     }
   }
 
+  Workspace& workspace_;
   govern::VaultReader vault_;
   int64_t max_waiting_;
   bool json_;

@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <functional>
 
+#include "cli/access_commands.h"
 #include "cli/commands.h"
 #include "cli/erase_command.h"
 #include "cli/maintain_command.h"
@@ -35,7 +36,9 @@ struct Arguments {
   RestoreOptions restore;
   FsckOptions fsck;
   SqlOptions sql;
-  std::optional<std::string> listen;
+  ServeOptions serve;
+  CredentialOptions credential;
+  AccessOptions access;
   std::string table;
   std::vector<std::string> tokens;
   bool json = false;
@@ -79,10 +82,43 @@ void declare_run_commands(CLI::App& app, Arguments& args) {
   };
   add("plan", "Show what a run would change, and change nothing", plan_command);
   add("run", "Ingest what is new, merge it, and build models", run_command);
-  add_command(app, args, "serve", "Run the pipeline continuously",
-              [&args] { return serve_command(args.global, args.listen); })
-      ->add_option("--listen", args.listen, "For /metrics and /healthz (default: 127.0.0.1:8181)")
+}
+
+void declare_serving_commands(CLI::App& app, Arguments& args) {
+  CLI::App* serve =
+      add_command(app, args, "serve", "Run the pipeline continuously, and serve the lake under its policy",
+                  [&args] { return serve_command(args.global, args.serve); });
+  serve
+      ->add_option("--listen", args.serve.listen,
+                   "For the REST catalog, SQL over HTTP and metrics (default: 127.0.0.1:8181)")
       ->type_name("HOST:PORT");
+  serve->add_option("--postgres-listen", args.serve.postgres_listen, "For Postgres's protocol (default: none)")
+      ->type_name("HOST:PORT");
+  serve->add_flag("--allow-plaintext", args.serve.allows_plaintext, "Listen beyond loopback without TLS");
+
+  CLI::App* group =
+      app.add_subcommand("credential", "Create, list or revoke the credentials of services")->require_subcommand(1);
+  CredentialOptions& options = args.credential;
+  const auto add = [&](const char* name, const char* description, auto command) {
+    CLI::App* action = add_command(*group, args, name, description,
+                                   [&args, command] { return command(args.global, args.credential); });
+    action->add_flag("--json", options.json, kJsonHelp);
+    return action;
+  };
+  CLI::App* create = add("create", "Make one, and print its secret", credential_create_command);
+  create->add_option("NAME", options.name, "Its client id, and its name in ops.audit")->required();
+  create->add_option("--role", options.roles, "A role of policies.yml; may be repeated")
+      ->required()
+      ->allow_extra_args(false);
+  create->add_option("--expires", options.expires, "How long it works (default: 90d)")->type_name("AGE");
+  add("list", "Show them all, without their secrets", credential_list_command);
+  add("revoke", "End one at once", credential_revoke_command)->add_option("NAME", options.name)->required();
+
+  CLI::App* access = add_command(app, args, "access", "Show who can read a table or a column, or what a role can see",
+                                 [&args] { return access_command(args.global, args.access); });
+  access->add_option("TABLE[.COLUMN]", args.access.subject, "Such as silver.orders or silver.orders.email");
+  access->add_option("--role", args.access.role, "Only this role");
+  access->add_flag("--json", args.access.json, kJsonHelp);
 }
 
 void declare_inspecting_commands(CLI::App& app, Arguments& args) {
@@ -274,6 +310,7 @@ void declare_commands(CLI::App& app, Arguments& args) {
   })->add_flag("--json", args.json, kJsonHelp);
 
   declare_run_commands(app, args);
+  declare_serving_commands(app, args);
   declare_inspecting_commands(app, args);
   declare_repair_commands(app, args);
   declare_quarantine_commands(app, args);
@@ -285,6 +322,7 @@ void declare_commands(CLI::App& app, Arguments& args) {
   sql->add_option("QUERY", args.sql.query, "DuckDB SQL (default: standard input, or a prompt on a terminal)");
   CLI::Option* format = sql->add_option("--format", args.sql.format, "How to print the result")
                             ->check(CLI::IsMember({"table", "csv", "json", "jsonl", "parquet"}));
+  sql->add_option("--as", args.sql.role, "See just what this role of policies.yml does")->type_name("ROLE");
   sql->add_flag_callback("--json", [&] { args.sql.format = "json"; }, "Short for --format json")->excludes(format);
 
   add("status", "Show each table's size and health, SLOs, incidents, and the last run", [&] {

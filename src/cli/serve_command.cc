@@ -11,8 +11,8 @@
 #include "base/text.h"
 #include "cli/terminal.h"
 #include "project/problems.h"
-#include "server/http_server.h"
-#include "server/service.h"
+#include "server/postgres_server.h"
+#include "server/routes.h"
 
 namespace tarn::cli {
 namespace {
@@ -32,7 +32,9 @@ std::set<std::string> project_file_versions(const std::filesystem::path& root) {
   std::set<std::string> versions;
   const auto add = [&](const io::FileInfo& file) { versions.insert(file.location + '\n' + file.version); };
   try {
-    if (const auto file = disk.stat(root / project::kProjectFile)) add(*file);
+    for (const char* name : {project::kProjectFile, project::kPolicyFile}) {
+      if (const auto file = disk.stat(root / name)) add(*file);
+    }
     for (const char* folder : {"tables", "models", "checks", "contracts"})
       std::ranges::for_each(disk.list(root / folder), add);
   } catch (const Error& error) {
@@ -42,8 +44,8 @@ std::set<std::string> project_file_versions(const std::filesystem::path& root) {
 }
 
 struct RunningProject {
-  explicit RunningProject(const GlobalOptions& global)
-      : workspace(global), service(workspace.project(), workspace.lake(), workspace.http(), log_line) {}
+  RunningProject(const GlobalOptions& global, access::AuditTrail& audit)
+      : workspace(global), service(workspace.project(), workspace.lake(), workspace.http(), audit, log_line) {}
 
   Workspace workspace;
   server::Service service;
@@ -76,20 +78,19 @@ class Supervisor {
   }
 
   /// A sick table is no reason to restart the process, so that is not an error status.
-  server::Page health() const {
+  server::Reply health(bool names_the_sick) const {
     const auto running = current();
     std::set<std::string> sick = running ? running->service.state().sick : std::set<std::string>();
     if (has_bad_files_) sick.insert("project");
-    const nlohmann::ordered_json body = {{"status", !running       ? "unavailable"
-                                                    : sick.empty() ? "ok"
-                                                                   : "degraded"},
-                                         {"sick", sick}};
+    nlohmann::ordered_json body = {{"status", !running ? "unavailable" : sick.empty() ? "ok" : "degraded"}};
+    if (names_the_sick) body["sick"] = sick;
     return {running ? 200 : 503, "application/json", body.dump() + '\n'};
   }
 
-  server::Page metrics() const {
+  std::shared_ptr<server::Service> service() const {
     const auto running = current();
-    return {running ? 200 : 503, "text/plain; version=0.0.4; charset=utf-8", running ? running->service.metrics() : ""};
+    if (!running) throw Error(ErrorKind::kIo, "the project is not running yet", "the server's log says why");
+    return {running, &running->service};
   }
 
  private:
@@ -107,7 +108,7 @@ class Supervisor {
   void load() {
     try {
       const bool is_first = !current();
-      replace(std::make_shared<RunningProject>(global_));
+      replace(std::make_shared<RunningProject>(global_, audit_));
       log_line(is_first ? "the project is running" : "the project has been loaded again");
       last_failure_.clear();
       loaded_ = seen_;
@@ -124,6 +125,7 @@ class Supervisor {
   }
 
   const GlobalOptions& global_;
+  access::AuditTrail audit_;  // any version writes what an earlier one has left
   mutable std::mutex mutex_;
   std::shared_ptr<RunningProject> current_;
   std::vector<std::shared_ptr<RunningProject>> retired_;
@@ -133,17 +135,61 @@ class Supervisor {
   std::atomic<bool> has_bad_files_ = false;
 };
 
-project::ListenAddress address_to_listen_on(const GlobalOptions& global, const std::optional<std::string>& listen) {
-  const project::Project project = project::load_project(global.directory, global.environment);
-  if (!listen) return project.server.listen;
-  if (const auto address = project::parse_listen_address(*listen)) return *address;
-  throw Error(ErrorKind::kUsage, std::format("--listen is {}, not HOST:PORT", quote_for_message(*listen)),
-              "write it as in 127.0.0.1:8181");
+project::ServerSettings settings_to_serve_with(const GlobalOptions& global, const ServeOptions& options) {
+  project::ServerSettings settings = project::load_project(global.directory, global.environment).server;
+  const auto read = [](std::string_view option, const std::string& text) {
+    if (const auto address = project::parse_listen_address(text)) return *address;
+    throw Error(ErrorKind::kUsage, std::format("{} is {}, not HOST:PORT", option, quote_for_message(text)),
+                "write it as in 127.0.0.1:8181");
+  };
+  if (options.listen) settings.listen = read("--listen", *options.listen);
+  if (options.postgres_listen) settings.postgres_listen = read("--postgres-listen", *options.postgres_listen);
+  for (const project::ListenAddress& address : {settings.listen, settings.postgres_listen.value_or(settings.listen)}) {
+    if (io::is_loopback(address.host) || settings.tls || options.allows_plaintext) continue;
+    throw Error(
+        ErrorKind::kUsage,
+        std::format("{} is beyond loopback, where credentials and rows would travel in the clear", address.host),
+        "set `server.tls` in tarn.yml, or give --allow-plaintext behind a proxy that has TLS");
+  }
+  return settings;
+}
+
+server::Reply answer(const Supervisor& supervisor, bool has_public_metrics, const server::Request& request) {
+  const std::string root = request.path.empty() ? "" : request.path.front();
+  if (root == "v1") return server::answer_rest(*supervisor.service(), request);
+  if (root == "api") return server::answer_api(supervisor.service(), request);
+  const bool is_page = request.path.size() == 1 && (request.method == "GET" || request.method == "HEAD");
+  if (is_page && root == "healthz") return supervisor.health(/*names_the_sick=*/has_public_metrics);
+  if (!is_page || root != "metrics")
+    throw Error(ErrorKind::kNotFound, "there is no such route", "there are /v1, /api, /healthz and /metrics");
+  const auto service = supervisor.service();
+  if (!has_public_metrics) server::require_metrics_access(*service, request);
+  return {200, "text/plain; version=0.0.4; charset=utf-8", service->metrics()};
+}
+
+/// Until a signal asks it to stop. Queries that are running then are cancelled.
+void listen_and_watch(Supervisor& supervisor, const project::ServerSettings& settings, const sigset_t& signals) {
+  const bool has_public_metrics = settings.has_public_metrics.value_or(io::is_loopback(settings.listen.host));
+  const server::HttpServer http(
+      settings, [&](const server::Request& request) { return answer(supervisor, has_public_metrics, request); });
+  std::optional<server::PostgresServer> postgres;
+  if (settings.postgres_listen)
+    postgres.emplace(*settings.postgres_listen, settings, [&] { return supervisor.service(); });
+  supervisor.watch(/*is_forced=*/false);
+  std::println("Listening on {}", http.url());
+  if (postgres) std::println("Listening on postgresql://{}", postgres->address());
+  std::fflush(stdout);
+  for (int received = 0; received != SIGTERM && received != SIGINT;
+       received = sigtimedwait(&signals, nullptr, &kWatchInterval)) {
+    supervisor.watch(/*is_forced=*/received == SIGHUP);
+  }
+  log_line("stopping");
 }
 
 }  // namespace
 
-int serve_command(const GlobalOptions& global, const std::optional<std::string>& listen) {
+int serve_command(const GlobalOptions& global, const ServeOptions& options) {
+  std::signal(SIGPIPE, SIG_IGN);
   // Before any thread starts, so that they come to this one.
   sigset_t signals;
   sigemptyset(&signals);
@@ -151,16 +197,7 @@ int serve_command(const GlobalOptions& global, const std::optional<std::string>&
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
 
   Supervisor supervisor(global);
-  const server::HttpServer http(
-      address_to_listen_on(global, listen),
-      {{"/healthz", [&] { return supervisor.health(); }}, {"/metrics", [&] { return supervisor.metrics(); }}});
-  std::println("Listening on {}", http.url());
-  std::fflush(stdout);
-  for (int received = 0; received != SIGTERM && received != SIGINT;
-       received = sigtimedwait(&signals, nullptr, &kWatchInterval)) {
-    supervisor.watch(/*is_forced=*/received == SIGHUP);
-  }
-  log_line("stopping");
+  listen_and_watch(supervisor, settings_to_serve_with(global, options), signals);
   if (supervisor.stop()) return kExitDone;
   log_line("some work is left for the next start");
   std::_Exit(kExitDone);

@@ -7,6 +7,12 @@
 
 namespace tarn::cli {
 
-int serve_command(const GlobalOptions& global, const std::optional<std::string>& listen);
+struct ServeOptions {
+  std::optional<std::string> listen;
+  std::optional<std::string> postgres_listen;
+  bool allows_plaintext = false;  // beyond loopback
+};
+
+int serve_command(const GlobalOptions& global, const ServeOptions& options);
 
 }  // namespace tarn::cli

@@ -10,12 +10,13 @@
 #include <optional>
 #include <utility>
 
-#include "cli/commands.h"
+#include "access/query_session.h"
+#include "cli/access_commands.h"
 #include "cli/sql_interrupt.h"
 #include "cli/sql_prompt.h"
 #include "io/descriptor.h"
 #include "sql/control_characters.h"
-#include "sql/engine.h"
+#include "sql/postgres_dialect.h"
 
 namespace tarn::cli {
 namespace {
@@ -49,7 +50,7 @@ class ResultPrinter {
       throw Error(ErrorKind::kUsage, "a Parquet file holds one result, and a second statement gave rows");
     }
     result.print(options(), [&](std::string_view bytes) {
-      if (interrupts.interrupted()) throw Error(ErrorKind::kSql, "the query was cancelled");
+      if (interrupts.interrupted()) throw Error(ErrorKind::kCancelled, "the query was cancelled");
       write_all(to_terminal_ ? sql::escape_control_characters(bytes) : bytes);
     });
   }
@@ -81,13 +82,45 @@ class ResultPrinter {
   bool reader_left_ = false;
 };
 
+/// Statements as a role, just as the server runs them.
+class RoleSession {
+ public:
+  RoleSession(Workspace& workspace, const std::string& role)
+      : workspace_(workspace),
+        keeper_(workspace.project(), workspace.lake_to_query(), trail_),
+        session_(keeper_, {observe::current_actor(), {workspace.project().policy.role(role).name}, "cli"}) {}
+
+  void execute(const std::string& statements, ResultPrinter& printer) {
+    try {
+      const InterruptScope interrupts([this] { session_.cancel(); });
+      for (const std::string& statement : sql::split_statements(statements)) {
+        if (interrupts.interrupted()) throw Error(ErrorKind::kCancelled, "the query was cancelled");
+        sql::Result& result = session_.open(statement);
+        session_.reading([&] { printer.print(result, interrupts); });
+        session_.close();
+      }
+    } catch (const Error&) {
+      write_audit(workspace_, trail_);
+      throw;
+    }
+    write_audit(workspace_, trail_);
+  }
+
+ private:
+  Workspace& workspace_;
+  access::AuditTrail trail_;
+  access::Gatekeeper keeper_;
+  access::QuerySession session_;
+};
+
 /// The project's lake or, in a folder with no project, only files. DuckDB starts with the first statement.
 class SqlSession {
  public:
-  SqlSession(const GlobalOptions& global, ResultFormat format) : printer_(format) {
+  SqlSession(const GlobalOptions& global, const SqlOptions& options) : printer_(result_format_named(options.format)) {
     std::error_code failure;
-    if (global.environment || std::filesystem::exists(global.directory / "tarn.yml", failure)) {
+    if (global.environment || options.role || std::filesystem::exists(global.directory / "tarn.yml", failure)) {
       workspace_.emplace(global);
+      if (options.role) role_.emplace(*workspace_, *options.role);
     }
     // As with `git -C`, so that COPY writes where queries read.
     std::filesystem::current_path(global.directory, failure);
@@ -100,9 +133,8 @@ class SqlSession {
 
   /// False if nobody reads the output any more.
   bool execute(const std::string& statements) {
-    const InterruptScope interrupts(&engine());
     try {
-      engine().execute(statements, [&](sql::Result& result) { printer_.print(result, interrupts); });
+      role_ ? role_->execute(statements, printer_) : execute_freely(statements);
     } catch (const Error& error) {
       if (printer_.reader_left()) return false;
       if (workspace_ || !std::string_view(error.what()).starts_with("Catalog Error: Table with name")) throw;
@@ -113,6 +145,13 @@ class SqlSession {
   }
 
  private:
+  void execute_freely(const std::string& statements) {
+    sql::Engine& running = engine();
+    running.resume();
+    const InterruptScope interrupts([&running] { running.interrupt(); });
+    running.execute(statements, [&](sql::Result& result) { printer_.print(result, interrupts); });
+  }
+
   sql::Engine& engine() {
     if (engine_) return *engine_;
     if (!workspace_) return engine_.emplace(files_, nullptr, sql::EngineOptions{});
@@ -128,6 +167,7 @@ class SqlSession {
   std::optional<Workspace> workspace_;
   io::RoutedStorage files_;
   std::optional<sql::Engine> engine_;
+  std::optional<RoleSession> role_;
 };
 
 void run_sql_prompt(SqlSession& session) {
@@ -146,7 +186,7 @@ void run_sql_prompt(SqlSession& session) {
 
 int sql_command(const GlobalOptions& global, const SqlOptions& options) {
   std::signal(SIGPIPE, SIG_IGN);  // a closed pipe must unwind, so that spilled files are removed
-  SqlSession session(global, result_format_named(options.format));
+  SqlSession session(global, options);
   if (options.query) {
     session.execute(*options.query);
   } else if (isatty(STDIN_FILENO) != 0) {

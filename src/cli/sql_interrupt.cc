@@ -1,22 +1,23 @@
 #include "cli/sql_interrupt.h"
 
 #include <atomic>
+#include <utility>
 
 namespace tarn::cli {
 namespace {
 
-std::atomic<sql::Engine*> engine_to_interrupt = nullptr;
+std::atomic<const std::function<void()>*> on_ctrl_c = nullptr;
 std::atomic<bool> interrupt_seen = false;
 
 void on_interrupt(int /*signal*/) {
   interrupt_seen = true;
-  if (sql::Engine* engine = engine_to_interrupt) engine->interrupt();
+  if (const auto* cancel = on_ctrl_c.load()) (*cancel)();
 }
 
 }  // namespace
 
-InterruptScope::InterruptScope(sql::Engine* engine) {
-  engine_to_interrupt = engine;
+InterruptScope::InterruptScope(std::function<void()> cancel) : cancel_(std::move(cancel)) {
+  on_ctrl_c = cancel_ ? &cancel_ : nullptr;
   interrupt_seen = false;
   struct sigaction action{};
   action.sa_handler = on_interrupt;
@@ -26,7 +27,7 @@ InterruptScope::InterruptScope(sql::Engine* engine) {
 
 InterruptScope::~InterruptScope() {
   sigaction(SIGINT, &previous_, nullptr);
-  engine_to_interrupt = nullptr;
+  on_ctrl_c = nullptr;
 }
 
 bool InterruptScope::interrupted() const { return interrupt_seen; }

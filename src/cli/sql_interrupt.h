@@ -1,16 +1,15 @@
 #pragma once
 
 #include <csignal>
-
-#include "sql/engine.h"
+#include <functional>
 
 namespace tarn::cli {
 
-/// While it lives, Ctrl-C is noted, and cancels the engine's statement if there is an engine. A second Ctrl-C ends the
-/// program as usual. Only one may live at a time.
+/// While it lives, Ctrl-C is noted, and calls `cancel`, if there is one, from the signal's handler. A second Ctrl-C
+/// ends the program as usual. Only one may live at a time.
 class InterruptScope {
  public:
-  explicit InterruptScope(sql::Engine* engine);
+  explicit InterruptScope(std::function<void()> cancel = {});
   InterruptScope(const InterruptScope&) = delete;
   InterruptScope& operator=(const InterruptScope&) = delete;
   ~InterruptScope();
@@ -18,6 +17,7 @@ class InterruptScope {
   bool interrupted() const;
 
  private:
+  std::function<void()> cancel_;
   struct sigaction previous_{};
 };
 

@@ -42,7 +42,7 @@ void on_typed_line(char* text) {
 /// Uses readline's callback interface, since readline() itself cannot be made to return on Ctrl-C.
 TypedLine read_typed_line(const char* prompt) {
   constexpr int kWakeMillis = 200;  // for a signal that comes just before poll(), or goes to another thread
-  const InterruptScope interrupts(nullptr);
+  const InterruptScope interrupts;
   typed_line = {};
   rl_callback_handler_install(prompt, on_typed_line);
   while (typed_line.outcome == TypedLine::Outcome::kPending) {

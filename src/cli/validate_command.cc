@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 #include <print>
 
+#include "access/policy_check.h"
 #include "base/units.h"
 #include "cli/commands.h"
 #include "cli/terminal.h"
@@ -58,7 +59,8 @@ int validate_command(const GlobalOptions& global, bool json) {
   quality::require_sound(project.checks);
   int64_t checks = 0;
   for (const auto& [table, listed] : project.checks) checks += std::ssize(listed);
-  const std::vector<std::string> warnings = project_warnings(project);
+  std::vector<std::string> warnings = project_warnings(project);
+  warnings.append_range(access::check_policy(project, workspace.lake()));
 
   if (json) {
     const nlohmann::ordered_json report = {

@@ -7,6 +7,7 @@
 #include "avro/container.h"
 #include "base/error.h"
 #include "iceberg/avro_field.h"
+#include "iceberg/confinement.h"
 #include "iceberg/manifest_fields.h"
 #include "iceberg/partition_avro.h"
 
@@ -199,13 +200,17 @@ void visit_manifest(io::Storage& storage, const TableMetadata& metadata, const M
   if (manifest.key_metadata && !manifest.key_metadata->empty()) {
     throw Error(ErrorKind::kUnsupported, manifest.path + ": encrypted tables are not supported");
   }
+  const Confinement confinement(metadata);
+  confinement.check(manifest.path);
   const std::string bytes = storage.read_file(manifest.path);
   with_context(manifest.path, [&] {
     const avro::ContainerReader reader(bytes);
     EntryDecoder decoder(reader.schema(), metadata, manifest);
     int64_t count = 0;
     reader.read_records([&](avro::Decoder& in) {
-      visit(decoder.decode(in));
+      ManifestEntry entry = decoder.decode(in);
+      confinement.check(entry.file.path);
+      visit(std::move(entry));
       ++count;
     });
     check_entry_count(manifest, count);

@@ -3,6 +3,7 @@
 #include "avro/container.h"
 #include "base/error.h"
 #include "iceberg/avro_field.h"
+#include "iceberg/confinement.h"
 #include "iceberg/manifest.h"
 #include "iceberg/manifest_fields.h"
 #include "iceberg/properties.h"
@@ -83,14 +84,17 @@ ManifestFile describe_inline_manifest(io::Storage& storage, const std::string& p
 
 std::vector<ManifestFile> read_manifest_list(io::Storage& storage, const TableMetadata& metadata,
                                              const Snapshot& snapshot) {
+  const Confinement confinement(metadata);
   if (snapshot.manifest_list.empty()) {
     std::vector<ManifestFile> manifests;
     manifests.reserve(snapshot.inline_manifests.size());
     for (const std::string& path : snapshot.inline_manifests) {
+      confinement.check(path);
       manifests.push_back(describe_inline_manifest(storage, path, snapshot));
     }
     return manifests;
   }
+  confinement.check(snapshot.manifest_list);
   const std::string bytes = storage.read_file(snapshot.manifest_list);
   return with_context(snapshot.manifest_list, [&] {
     if (bytes.starts_with("AGS1")) throw Error(ErrorKind::kUnsupported, "encrypted tables are not supported");

@@ -89,7 +89,7 @@ class MetadataBuilder {
 
   void operator()(const AddSchema& update) {
     added_schema_ = id_of_equivalent(table_.schemas, update.schema);
-    if (!added_schema_) added_schema_ = add_with_next_id(table_.schemas, update.schema);
+    if (!added_schema_) added_schema_ = new_schema_ids_.emplace_back(add_with_next_id(table_.schemas, update.schema));
     table_.last_column_id = std::max(table_.last_column_id, update.schema.highest_field_id());
   }
 
@@ -176,6 +176,28 @@ class MetadataBuilder {
     for (const std::string& key : update.keys) table_.properties.erase(key);
   }
 
+  void operator()(const RemoveSchemas& update) {
+    if (std::ranges::contains(update.ids, table_.current_schema_id)) refuse_update("cannot remove the current schema");
+    std::erase_if(table_.schemas, [&](const Schema& schema) { return std::ranges::contains(update.ids, schema.id); });
+  }
+
+  void operator()(const RemoveSpecs& update) {
+    if (std::ranges::contains(update.ids, table_.default_spec_id)) refuse_update("cannot remove the default spec");
+    std::erase_if(table_.specs, [&](const PartitionSpec& spec) { return std::ranges::contains(update.ids, spec.id); });
+  }
+
+  void operator()(const SetStatistics& update) {
+    const std::string_view key = update.of_partitions ? "partition-statistics" : "statistics";
+    Json json = table_.unknown_fields.empty() ? Json::object() : parse_json(table_.unknown_fields);
+    Json::array_t files = optional_array(json, key);
+    std::erase_if(files, [&](const Json& file) {
+      return required_member<SnapshotId>(file, "snapshot-id") == update.snapshot_id;
+    });
+    if (update.file) files.push_back(parse_json(*update.file));
+    json[key] = std::move(files);
+    table_.unknown_fields = dump_json(json);
+  }
+
   TableMetadata finish(std::string_view base_location, int64_t now_ms) && {
     if (table_.specs.empty()) table_.specs.emplace_back();
     if (table_.sort_orders.empty()) table_.sort_orders.emplace_back();
@@ -221,8 +243,8 @@ class MetadataBuilder {
     if (table_.uuid.empty() && table_.format_version > 1) refuse_update("the table needs a UUID");
     if (table_.location.empty()) refuse_update("the table needs a location");
     if (table_.schemas.empty()) refuse_update("the table needs a schema");
-    for (const Schema& schema : std::span(table_.schemas).subspan(base_ == nullptr ? 0 : base_->schemas.size())) {
-      check_new_schema(schema, table_.format_version);
+    for (const Schema& schema : table_.schemas) {
+      if (std::ranges::contains(new_schema_ids_, schema.id)) check_new_schema(schema, table_.format_version);
     }
     if (base_ == nullptr || base_->current_schema_id != table_.current_schema_id ||
         base_->default_spec_id != table_.default_spec_id ||
@@ -257,6 +279,7 @@ class MetadataBuilder {
 
   const TableMetadata* base_;
   TableMetadata table_;
+  std::vector<int> new_schema_ids_;
   std::optional<int> added_schema_;
   std::optional<int> added_spec_;
   std::optional<int> added_order_;

@@ -97,9 +97,23 @@ struct RemoveProperties {
   std::vector<std::string> keys;
 };
 
-using TableUpdate = std::variant<AssignUuid, UpgradeFormatVersion, AddSchema, SetCurrentSchema, AddSpec, SetDefaultSpec,
-                                 AddSortOrder, SetDefaultSortOrder, AddSnapshot, SetSnapshotRef, RemoveSnapshots,
-                                 RemoveSnapshotRef, SetLocation, SetProperties, RemoveProperties>;
+struct RemoveSchemas {
+  std::vector<int> ids;
+};
+struct RemoveSpecs {
+  std::vector<int> ids;
+};
+/// Sets or removes a snapshot's file of statistics, which tarn only carries along.
+struct SetStatistics {
+  bool of_partitions = false;
+  SnapshotId snapshot_id{};
+  std::optional<std::string> file;  // its description, as JSON
+};
+
+using TableUpdate =
+    std::variant<AssignUuid, UpgradeFormatVersion, AddSchema, SetCurrentSchema, AddSpec, SetDefaultSpec, AddSortOrder,
+                 SetDefaultSortOrder, AddSnapshot, SetSnapshotRef, RemoveSnapshots, RemoveSnapshotRef, SetLocation,
+                 SetProperties, RemoveProperties, RemoveSchemas, RemoveSpecs, SetStatistics>;
 
 /// The one way that metadata changes; it does no I/O. `base` is null for a table that does not exist. A non-empty
 /// `base_location` joins the metadata log, which keeps `write.metadata.previous-versions-max` entries (100).

@@ -82,6 +82,14 @@ struct UpdateWriter {
   void operator()(const SetLocation& it) const { add("set-location", {{"location", it.location}}); }
   void operator()(const SetProperties& it) const { add("set-properties", {{"updates", it.properties}}); }
   void operator()(const RemoveProperties& it) const { add("remove-properties", {{"removals", it.keys}}); }
+  void operator()(const RemoveSchemas& it) const { add("remove-schemas", {{"schema-ids", it.ids}}); }
+  void operator()(const RemoveSpecs& it) const { add("remove-partition-specs", {{"spec-ids", it.ids}}); }
+  void operator()(const SetStatistics& it) const {
+    const std::string key = it.of_partitions ? "partition-statistics" : "statistics";
+    Json members = {{"snapshot-id", it.snapshot_id}};
+    if (it.file) members[key] = parse_json(*it.file);
+    add((it.file ? "set-" : "remove-") + key, std::move(members));
+  }
 };
 
 TableRequirement requirement_from_json(const Json& json) {
@@ -110,6 +118,17 @@ std::vector<Item> items_in(const Json& json, std::string_view key) {
   return items;
 }
 
+/// Other engines refuse a table whose metadata lacks any of these.
+SetStatistics statistics_from_json(const Json& file, bool of_partitions) {
+  required_member<std::string>(file, "statistics-path");
+  required_member<int64_t>(file, "file-size-in-bytes");
+  if (!of_partitions) {
+    required_member<int64_t>(file, "file-footer-size-in-bytes");
+    required_array(file, "blob-metadata");
+  }
+  return {of_partitions, required_member<SnapshotId>(file, "snapshot-id"), dump_json(file)};
+}
+
 TableUpdate update_from_json(const Json& json) {
   const auto action = required_member<std::string>(json, "action");
   const auto text = [&](std::string_view key) { return required_member<std::string>(json, key); };
@@ -128,7 +147,15 @@ TableUpdate update_from_json(const Json& json) {
   if (action == "set-location") return SetLocation{text("location")};
   if (action == "set-properties") return SetProperties{optional_properties(json, "updates")};
   if (action == "remove-properties") return RemoveProperties{items_in<std::string>(json, "removals")};
-  throw Error(ErrorKind::kInvalidData, std::format("there is no update {}", quote_for_message(action)));
+  if (action == "remove-schemas") return RemoveSchemas{items_in<int>(json, "schema-ids")};
+  if (action == "remove-partition-specs") return RemoveSpecs{items_in<int>(json, "spec-ids")};
+  for (const std::string key : {"statistics", "partition-statistics"}) {
+    const bool of_partitions = key != "statistics";
+    if (action == "set-" + key) return statistics_from_json(member(json, key), of_partitions);
+    if (action == "remove-" + key)
+      return SetStatistics{of_partitions, required_member<SnapshotId>(json, "snapshot-id")};
+  }
+  throw Error(ErrorKind::kInvalidData, std::format("tarn knows no update {}", quote_for_message(action)));
 }
 
 }  // namespace

@@ -6,5 +6,6 @@
 namespace tarn::iceberg {
 
 Json view_version_to_json(const ViewVersion& version);
+ViewVersion view_version_from_json(const Json& json);
 
 }  // namespace tarn::iceberg

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <charconv>
 #include <format>
-#include <tuple>
 #include <utility>
 
 #include "base/error.h"
@@ -24,18 +23,7 @@ size_t view_versions_to_keep(const Properties& properties) {
   return std::max<size_t>(count, 1);
 }
 
-void forget_old_view_versions(ViewMetadata& view) {
-  const size_t kept = std::min(view_versions_to_keep(view.properties), view.versions.size());
-  std::ranges::sort(view.versions, {}, &ViewVersion::id);
-  view.versions.erase(view.versions.begin(), view.versions.end() - static_cast<ptrdiff_t>(kept));
-  // A log with a gap would say that a version was current for longer than it was.
-  const auto gone = std::ranges::find_last_if(
-      view.version_log, [&](const ViewLogEntry& entry) { return entry.version_id < view.versions.front().id; });
-  if (!gone.empty()) view.version_log.erase(view.version_log.begin(), gone.begin() + 1);
-  std::erase_if(view.schemas, [&](const Schema& schema) {
-    return !std::ranges::contains(view.versions, schema.id, &ViewVersion::schema_id);
-  });
-}
+}  // namespace
 
 ViewVersion view_version_from_json(const Json& json) {
   ViewVersion version{.id = required_member<int>(json, "version-id"),
@@ -53,8 +41,6 @@ ViewVersion view_version_from_json(const Json& json) {
   }
   return version;
 }
-
-}  // namespace
 
 Json view_version_to_json(const ViewVersion& version) {
   Json json = {{"version-id", version.id},
@@ -77,6 +63,11 @@ const std::string& ViewVersion::sql(std::string_view dialect) const {
   return (found != representations.end() ? *found : representations.front()).sql;
 }
 
+bool ViewVersion::means_the_same(const ViewVersion& other) const {
+  return schema_id == other.schema_id && representations == other.representations &&
+         default_catalog == other.default_catalog && default_namespace == other.default_namespace;
+}
+
 const ViewVersion& ViewMetadata::current() const {
   const auto found = std::ranges::find(versions, current_version_id, &ViewVersion::id);
   if (found == versions.end()) refuse_json("current-version-id", "one of the view's versions");
@@ -89,21 +80,41 @@ const Schema& ViewMetadata::schema() const {
   return *found;
 }
 
+int ViewMetadata::add_schema(Schema columns) {
+  if (const auto same = std::ranges::find(schemas, columns.fields, &Schema::fields); same != schemas.end())
+    return same->id;
+  columns.id = schemas.empty() ? 0 : std::ranges::max(schemas, {}, &Schema::id).id + 1;
+  return schemas.emplace_back(std::move(columns)).id;
+}
+
+int ViewMetadata::add_version(ViewVersion version) {
+  version.id = versions.empty() ? 1 : std::ranges::max(versions, {}, &ViewVersion::id).id + 1;
+  return versions.emplace_back(std::move(version)).id;
+}
+
+void ViewMetadata::make_current(int version_id, int64_t timestamp_ms) {
+  current_version_id = version_id;
+  schema();  // throws if the version or its schema is missing
+  version_log.push_back({timestamp_ms, version_id});
+
+  std::ranges::sort(versions, {},
+                    [&](const ViewVersion& version) { return std::pair(version.id == version_id, version.id); });
+  versions.erase(versions.begin(),
+                 versions.end() - static_cast<ptrdiff_t>(std::min(view_versions_to_keep(properties), versions.size())));
+  // A log with a gap would say that a version was current for longer than it was.
+  const auto gone = std::ranges::find_last_if(version_log, [&](const ViewLogEntry& entry) {
+    return !std::ranges::contains(versions, entry.version_id, &ViewVersion::id);
+  });
+  if (!gone.empty()) version_log.erase(version_log.begin(), gone.begin() + 1);
+  std::erase_if(schemas,
+                [&](const Schema& kept) { return !std::ranges::contains(versions, kept.id, &ViewVersion::schema_id); });
+}
+
 bool ViewMetadata::define(ViewVersion version, Schema columns) {
-  if (const auto same = std::ranges::find(schemas, columns.fields, &Schema::fields); same != schemas.end()) {
-    version.schema_id = same->id;
-  } else {
-    version.schema_id = columns.id = schemas.empty() ? 0 : std::ranges::max(schemas, {}, &Schema::id).id + 1;
-    schemas.push_back(std::move(columns));
-  }
-  const auto meaning = [](const ViewVersion& v) {
-    return std::tie(v.schema_id, v.representations, v.default_catalog, v.default_namespace);
-  };
-  if (!versions.empty() && meaning(current()) == meaning(version)) return false;
-  current_version_id = version.id = versions.empty() ? 1 : std::ranges::max(versions, {}, &ViewVersion::id).id + 1;
-  version_log.push_back({version.timestamp_ms, version.id});
-  versions.push_back(std::move(version));
-  forget_old_view_versions(*this);
+  version.schema_id = add_schema(std::move(columns));
+  if (!versions.empty() && current().means_the_same(version)) return false;
+  const int64_t timestamp_ms = version.timestamp_ms;
+  make_current(add_version(std::move(version)), timestamp_ms);
   return true;
 }
 

@@ -29,6 +29,7 @@ struct ViewVersion {
 
   /// The SQL in this dialect, or else the first. Throws kUnsupported if it has none.
   const std::string& sql(std::string_view dialect) const;
+  bool means_the_same(const ViewVersion& other) const;
 };
 
 struct ViewLogEntry {
@@ -48,8 +49,13 @@ struct ViewMetadata {
   const ViewVersion& current() const;
   const Schema& schema() const;
 
-  /// Makes this the current definition, unless it is already, and says whether it did. The ids are given here. Versions
-  /// beyond the property `version.history.num-entries` are forgotten.
+  /// These give the id that it gets, which for a schema may be an equal one's.
+  int add_schema(Schema columns);
+  int add_version(ViewVersion version);
+  /// Versions beyond the property `version.history.num-entries` are forgotten. Throws kInvalidData for an unknown id.
+  void make_current(int version_id, int64_t timestamp_ms);
+
+  /// All three, unless this is the current definition already. Says whether it was not.
   bool define(ViewVersion version, Schema columns);
 };
 

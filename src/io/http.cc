@@ -1,6 +1,7 @@
 #include "io/http.h"
 
 #include <curl/curl.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 #include <format>
@@ -92,5 +93,16 @@ std::string percent_encoded(std::string_view text) {
 HttpResponse CurlHttp::get(const HttpRequest& request) { return send("GET", request, {}); }
 
 HttpResponse CurlHttp::post(const HttpRequest& request, std::string_view body) { return send("POST", request, body); }
+
+bool is_loopback(const std::string& host) {
+  static const RE2 loopback(R"(localhost|127(\.\d{1,3}){3}|::1|\[::1\])");
+  return RE2::FullMatch(host, loopback);
+}
+
+bool is_private_url(const std::string& url) {
+  static const RE2 plain(R"(http://([^/@]+?)(?::\d+)?(?:/.*)?)");
+  std::string host;
+  return url.starts_with("https://") || (RE2::FullMatch(url, plain, &host) && is_loopback(host));
+}
 
 }  // namespace tarn::io

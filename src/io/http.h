@@ -57,4 +57,10 @@ class CurlHttp final : public Http {
 /// For a part of a URL, or a form's value.
 std::string percent_encoded(std::string_view text);
 
+/// Whether a name or an address is this machine's loopback.
+bool is_loopback(const std::string& host);
+
+/// Whether nobody between can change what comes from it: it is https, or on loopback.
+bool is_private_url(const std::string& url);
+
 }  // namespace tarn::io

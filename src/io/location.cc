@@ -66,4 +66,21 @@ std::filesystem::path local_path(std::string_view location) {
   return location;
 }
 
+std::string file_identity(std::string_view location) {
+  const std::string_view scheme = scheme_of(location);
+  if (is_in_bucket(location)) return std::format("{}/{}", bucket_location(location), object_name(location).key);
+  if (!scheme.empty() && scheme != "file") return std::string(location);
+  if (!scheme.empty()) location.remove_prefix(scheme.size() + 1);
+  if (!scheme.empty() && location.starts_with("//localhost/")) location.remove_prefix(11);
+  while (location.starts_with("//")) location.remove_prefix(1);
+  if (!location.contains("//") && !location.contains("/.")) return std::string(location);
+  return std::filesystem::path(location).lexically_normal().string();
+}
+
+bool is_inside(std::string_view location, std::string_view folder) {
+  const std::string place = file_identity(location) + '/';
+  const std::string outer = file_identity(folder);
+  return place.starts_with(outer.ends_with('/') ? outer : outer + '/') && !place.contains("/../");
+}
+
 }  // namespace tarn::io

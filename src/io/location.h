@@ -40,4 +40,10 @@ std::string location_of(const std::filesystem::path& path);
 /// The path that a plain path, `file:/a` or `file:///a` names. Throws kUnsupported for other schemes.
 std::filesystem::path local_path(std::string_view location);
 
+/// The same for every spelling of one file: `file:/a`, `file:///a` and `/a`; `s3://`, `s3a://` and `s3n://`.
+std::string file_identity(std::string_view location);
+
+/// Whether it is `folder` or lies below it, by their text. One with a `..` is inside nothing.
+bool is_inside(std::string_view location, std::string_view folder);
+
 }  // namespace tarn::io

@@ -18,7 +18,8 @@ TableOwner owner_of(const project::Project& project, const catalog::TableName& n
     if (name == project::gold_table(model.name) || name == project::kept_table(model.name)) return {.model = &model};
   }
   return {.is_shared = name.space == project::kOps || name == govern::vault_name() || name == govern::erasures_name() ||
-                       name == project::source_records_table()};
+                       name == project::source_records_table() || name == project::access_table() ||
+                       name == project::external_marks_table() || project::is_policy_copy(name)};
 }
 
 }  // namespace tarn::maintain

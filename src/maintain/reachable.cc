@@ -38,18 +38,6 @@ std::vector<ReachedFile> statistics_files(const iceberg::TableMetadata& metadata
   return files;
 }
 
-std::string file_identity(std::string_view location) {
-  const std::string_view scheme = io::scheme_of(location);
-  if (io::is_in_bucket(location))
-    return std::format("{}/{}", io::bucket_location(location), io::object_name(location).key);
-  if (!scheme.empty() && scheme != "file") return std::string(location);
-  if (!scheme.empty()) location.remove_prefix(scheme.size() + 1);
-  if (!scheme.empty() && location.starts_with("//localhost/")) location.remove_prefix(11);
-  while (location.starts_with("//")) location.remove_prefix(1);
-  if (!location.contains("//") && !location.contains("/.")) return std::string(location);
-  return std::filesystem::path(location).lexically_normal().string();
-}
-
 std::vector<iceberg::ManifestFile> Walk::to_manifests(const iceberg::TableMetadata& metadata,
                                                       std::span<const iceberg::Snapshot* const> snapshots,
                                                       const FileVisitor& visit) {

@@ -13,6 +13,7 @@
 #include "base/executor.h"
 #include "catalog/catalog.h"
 #include "iceberg/manifest.h"
+#include "io/location.h"
 
 namespace tarn::maintain {
 
@@ -25,8 +26,7 @@ struct ReachedFile {
   const iceberg::ManifestEntry* entry = nullptr;  // of data and deletes, during the visit
 };
 
-/// The same for every spelling of one file: `file:/a`, `file:///a` and `/a`; `s3://`, `s3a://` and `s3n://`.
-std::string file_identity(std::string_view location);
+using io::file_identity;
 
 /// Null stands for all, with any that name a snapshot which the table lacks.
 std::vector<ReachedFile> statistics_files(const iceberg::TableMetadata& metadata,

@@ -1,7 +1,6 @@
 #include "maintain/register.h"
 
 #include <algorithm>
-#include <array>
 #include <cstdlib>
 #include <format>
 #include <optional>
@@ -23,10 +22,6 @@
 
 namespace tarn::maintain {
 namespace {
-
-/// tarn's bookkeeping, and what SQL would take for DuckDB's own.
-constexpr auto kClosedNamespaces = std::to_array<std::string_view>(
-    {project::kState, project::kOps, "information_schema", "pg_catalog", "main", "system", "temp"});
 
 /// A commit that fails removes the files that it was to add. This keeps it from those that are not the table's own.
 class OwnFolderStorage final : public io::Storage {
@@ -93,7 +88,7 @@ class Registrar {
                   std::format("each part is {}", project::kIdentifierRule));
     }
     const std::string space = lower_case(name.space);
-    if (std::ranges::contains(kClosedNamespaces, space)) {
+    if (project::is_reserved_namespace(space)) {
       throw Error(ErrorKind::kUsage, std::format("the namespace `{}` is reserved", name.space),
                   "choose another, such as `raw`");
     }

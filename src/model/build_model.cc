@@ -11,6 +11,7 @@
 #include "model/incremental.h"
 #include "model/input_snapshots.h"
 #include "model/kept_table.h"
+#include "model/origins.h"
 #include "model/view_inputs.h"
 #include "sql/engine.h"
 #include "table/data_writer.h"
@@ -74,6 +75,7 @@ class ModelBuild {
       report_.notes.push_back("built in full, since " + increment.error());
       return false;
     }
+    note_origins(Origins::of_snapshot(*existing_->metadata, existing_->metadata->head()));
     report_.rows_written = increment->rows_written;
     report_.notes.push_back(std::move(increment->summary));
     publish(std::move(increment->draft));
@@ -85,6 +87,11 @@ class ModelBuild {
     table::TableDraft draft = run_query();
     draft.remove_all_files();
     publish(std::move(draft));
+  }
+
+  void note_origins(Origins origins) {
+    origins.follow(run_.lake.catalog, model_, inputs_);
+    progress_[kOriginsKey] = origins.text();
   }
 
   void publish(table::TableDraft draft) {
@@ -119,6 +126,7 @@ class ModelBuild {
       draft->add_files(write_result(result, draft->metadata()));
     });
     ensure(draft.has_value(), "a SELECT has a result");
+    note_origins(Origins::traced(engine.trace(model_.config->sql)));
     return std::move(*draft);
   }
 

@@ -8,6 +8,7 @@
 #include "model/contract.h"
 #include "model/fingerprint.h"
 #include "model/kept_table.h"
+#include "model/origins.h"
 #include "model/view_commit.h"
 #include "model/view_inputs.h"
 #include "sql/engine.h"
@@ -57,7 +58,7 @@ class ViewDefinition {
   void declare(iceberg::Properties& properties) const {
     std::erase_if(properties, [](const auto& entry) {
       return entry.first != kDefinitionProperty && entry.first != kCheckedProperty &&
-             entry.first != kPreviousMetadataProperty;
+             entry.first != kPreviousMetadataProperty && entry.first != kOriginsProperty;
     });
     properties.insert_range(model_.config->settings.properties);
   }
@@ -73,7 +74,7 @@ class ViewDefinition {
 
   bool redefine(iceberg::ViewMetadata& view) const {
     const std::string query = sql::as_view_query(model_.config->sql);
-    const std::vector<iceberg::Field> found = columns_of(query);
+    const std::vector<iceberg::Field> found = columns_of(query, view.properties);
     iceberg::Schema schema{.fields = apply_contract(run_, model_, found)};
     const std::string stored = sql::with_column_types(std::string(trim(query)), found, schema.fields);
     iceberg::FieldId last_id{};
@@ -85,7 +86,8 @@ class ViewDefinition {
                        std::move(schema));
   }
 
-  std::vector<iceberg::Field> columns_of(const std::string& query) const {
+  /// It notes their origins in `properties`.
+  std::vector<iceberg::Field> columns_of(const std::string& query, iceberg::Properties& properties) const {
     sql::Engine engine(run_.lake.storage, &run_.lake.catalog,
                        {.database_name = run_.project.name,
                         .folder = run_.project.root,
@@ -96,6 +98,9 @@ class ViewDefinition {
     engine.execute(std::format("FROM ({}\n) LIMIT 0", query), [&](sql::Result& result) {
       columns = table::from_arrow(*result.arrow_schema(sql::ForeignTypes::kRefuse));
     });
+    Origins origins = Origins::traced(engine.trace(std::format("FROM ({}\n)", query)));
+    origins.input_shapes = shapes_of(inputs_);
+    properties[kOriginsProperty] = origins.text();
     return columns;
   }
 
@@ -123,7 +128,11 @@ observe::StepReport define_view(const observe::RunContext& run, const Model& mod
 }
 
 ViewState view_state(catalog::Catalog& catalog, const Model& model) {
-  const Model reader = through_views(catalog, {.config = model.config, .inputs = {model.table()}});
+  return state_of(catalog, {.config = model.config, .inputs = {model.table()}});
+}
+
+ViewState state_of(catalog::Catalog& catalog, const Model& model) {
+  const Model reader = through_views(catalog, model);
   std::vector<catalog::Table> tables;
   for (const catalog::TableName& name : reader.inputs) {
     if (auto table = catalog.load(name)) tables.push_back(std::move(*table));

@@ -24,5 +24,7 @@ struct ViewState {
 };
 
 ViewState view_state(catalog::Catalog& catalog, const Model& model);
+/// The same of whatever the model reads.
+ViewState state_of(catalog::Catalog& catalog, const Model& model);
 
 }  // namespace tarn::model

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "model/fingerprint.h"
 #include "model/gold_draft.h"
+#include "model/origins.h"
 #include "model/row_replacement.h"
 #include "sql/query_slice.h"
 #include "table/rewrites.h"
@@ -152,11 +153,11 @@ table::Progress incremental_progress(const Model& model, std::span<const catalog
 
 bool is_same_build(table::Progress left, table::Progress right) {
   // The fingerprint, which is among the rest, has the version of each input's rows.
-  const auto names_a_snapshot = [](const auto& entry) {
-    return entry.first.ends_with(".snapshot") || entry.first.ends_with(".same-rows-as");
+  const auto follows_from_the_rest = [](const auto& entry) {
+    return entry.first.ends_with(".snapshot") || entry.first.ends_with(".same-rows-as") || entry.first == kOriginsKey;
   };
-  std::erase_if(left, names_a_snapshot);
-  std::erase_if(right, names_a_snapshot);
+  std::erase_if(left, follows_from_the_rest);
+  std::erase_if(right, follows_from_the_rest);
   return left == right;
 }
 

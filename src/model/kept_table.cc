@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/error.h"
+#include "catalog/forwarding_catalog.h"
 #include "model/view_commit.h"
 #include "project/table_names.h"
 
@@ -12,18 +13,9 @@ namespace tarn::model {
 namespace {
 
 /// A catalog in which one kept table answers to the name that it will have.
-class KeptTableCatalog final : public catalog::Catalog {
+class KeptTableCatalog final : public catalog::ForwardingCatalog {
  public:
-  KeptTableCatalog(catalog::Catalog& real, catalog::TableName name) : real_(real), name_(std::move(name)) {}
-
-  std::vector<std::string> list_namespaces() override { return real_.list_namespaces(); }
-  std::vector<catalog::TableName> list_tables() override { return real_.list_tables(); }
-  void check_not_left_behind(const catalog::Table& table) override { real_.check_not_left_behind(table); }
-  std::vector<catalog::TableName> list_views() override { return real_.list_views(); }
-  std::optional<catalog::View> load_view(const catalog::TableName& name) override { return real_.load_view(name); }
-  catalog::CommitResult commit_view(const catalog::ViewCommit& commit) override { return real_.commit_view(commit); }
-  std::vector<catalog::Pointer> pointers() override { return real_.pointers(); }
-  catalog::CommitResult repoint(std::span<const catalog::PointerSwap> swaps) override { return real_.repoint(swaps); }
+  KeptTableCatalog(catalog::Catalog& real, catalog::TableName name) : ForwardingCatalog(real), name_(std::move(name)) {}
 
   catalog::Placement place_table(const catalog::TableName& name, std::string location) override {
     return real_.place_table(stored_name(name), std::move(location));
@@ -48,7 +40,6 @@ class KeptTableCatalog final : public catalog::Catalog {
     return name == name_ ? project::kept_table(name.name) : name;
   }
 
-  catalog::Catalog& real_;
   catalog::TableName name_;
 };
 

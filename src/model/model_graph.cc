@@ -28,6 +28,7 @@ std::vector<TableName> known_tables(const project::Project& project, catalog::Ca
   for (const project::TableConfig& table : project.tables) {
     if (table.history) tables.push_back(project::history_table(table.name));
   }
+  for (const project::ExternalTable& external : project.external_tables) tables.push_back(external.name);
   tables.push_back({std::string(project::kOps), "runs"});
   tables.append_range(catalog.list_tables());
   tables.append_range(catalog.list_views());

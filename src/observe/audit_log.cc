@@ -1,5 +1,6 @@
 #include "observe/audit_log.h"
 
+#include <arrow/array.h>
 #include <arrow/record_batch.h>
 #include <pwd.h>
 #include <unistd.h>
@@ -20,20 +21,35 @@ std::string current_actor() {
   return user != nullptr ? user->pw_name : std::format("uid {}", ::getuid());
 }
 
-void record_audit(const RunContext& run, const AuditEntry& entry) {
+OpsRows audit_rows(const std::string& run_id, std::span<const AuditedAccess> accesses) {
   using Json = nlohmann::ordered_json;
-  auto details = Json::array();
-  for (const auto& [name, value] : entry.details) details.push_back(Json::array({name, value}));
+  const auto or_null = [](const auto& value) { return value.empty() ? Json() : Json(value); };
   OpsRows added{"audit",
                 "struct<run_id: string, acted_at: timestamptz, actor: string, action: string, table_name: string, "
-                "reason: string, details: map<string, string>>"};
-  added.rows.push_back({{"run_id", run.run_id},
-                        {"acted_at", run.started_micros},
-                        {"actor", entry.actor},
-                        {"action", entry.action},
-                        {"table_name", entry.table},
-                        {"reason", entry.reason.empty() ? Json() : Json(entry.reason)},
-                        {"details", details}});
+                "reason: string, details: map<string, string>, role: string, via: string, columns: list<string>, "
+                "times: long, bytes_scanned: long>"};
+  for (const auto& [entry, first_micros, count, bytes_scanned] : accesses) {
+    auto details = Json::array();
+    for (const auto& [name, value] : entry.details) details.push_back(Json::array({name, value}));
+    added.rows.push_back({{"run_id", run_id},
+                          {"acted_at", first_micros},
+                          {"actor", or_null(entry.actor)},
+                          {"action", entry.action},
+                          {"table_name", or_null(entry.table)},
+                          {"reason", or_null(entry.reason)},
+                          {"details", details},
+                          {"role", or_null(entry.role)},
+                          {"via", or_null(entry.via)},
+                          {"columns", or_null(entry.columns)},
+                          {"times", count},
+                          {"bytes_scanned", bytes_scanned ? Json(*bytes_scanned) : Json()}});
+  }
+  return added;
+}
+
+void record_audit(const RunContext& run, const AuditEntry& entry) {
+  const AuditedAccess once{entry, run.started_micros};
+  const OpsRows added = audit_rows(run.run_id, {&once, 1});
   append_ops_rows(run, {&added, 1});
 }
 
@@ -47,13 +63,17 @@ std::optional<int64_t> last_audited_micros(const table::Lake& lake, std::string_
     projection.fields.push_back(*metadata.schema().find(name));
   }
   std::optional<int64_t> latest;
-  const auto plan = iceberg::plan_scan(lake.storage, metadata, {.snapshot = metadata.head()});
+  const auto plan = iceberg::plan_scan(lake.storage, metadata,
+                                       {.snapshot = metadata.head(),
+                                        .filter = {.op = iceberg::FilterOp::kEqual,
+                                                   .field_id = projection.fields.front().id,
+                                                   .values = {std::string(action)}}});
   table::read_rows(lake.storage, metadata, plan, projection, [&](const table::Batch& rows) {
     const table::Cells actions(rows->column(0));
     const table::Cells tables(rows->column(1));
     const table::Cells times(rows->column(2));
     for (int64_t row = 0; row < rows->num_rows(); ++row) {
-      if (actions.bytes(row) != action || tables.bytes(row) != table_name) continue;
+      if (actions.bytes(row) != action || rows->column(1)->IsNull(row) || tables.bytes(row) != table_name) continue;
       latest = std::max(latest.value_or(0), times.as<int64_t>(row));
     }
   });

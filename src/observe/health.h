@@ -42,6 +42,7 @@ struct Cause {
   static constexpr std::string_view kCheck = "check";
   static constexpr std::string_view kFreshness = "freshness";
   static constexpr std::string_view kCompleteness = "completeness";
+  static constexpr std::string_view kBudget = "budget";
 
   std::string kind;
   std::string name;     // of a check, or an SLO as it is declared
@@ -91,6 +92,10 @@ struct TableHealth {
   std::map<std::string, int64_t> totals;        // of a step's counts, by their names in `ops.runs`
   std::map<std::string, int64_t> check_totals;  // by outcome
   int64_t incidents_opened = 0;
+
+  // Of a role that has a budget.
+  int64_t scan_day = 0;  // since 1970, in UTC
+  int64_t scanned_bytes = 0;
 };
 
 struct Incident {

@@ -27,7 +27,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(FileHealth, sequence_number, com
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TableHealth, watched_since, looked_at, step_causes, next_commands,
                                                 checks, check_rate, current_as_of, completeness, slo_since,
                                                 slo_counted_until, stale_micros, incomplete_micros, is_paused, files,
-                                                step_seconds, totals, check_totals, incidents_opened)
+                                                step_seconds, totals, check_totals, incidents_opened, scan_day,
+                                                scanned_bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Incident, id, table, owner, runbook, opened_at, ended_at, causes,
                                                 run_id, next_commands, receivers)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Lease, run_id, until)

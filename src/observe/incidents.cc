@@ -1,9 +1,11 @@
 #include "observe/incidents.h"
 
 #include <algorithm>
+#include <cmath>
 #include <format>
 #include <utility>
 
+#include "base/calendar.h"
 #include "base/measures.h"
 #include "base/text.h"
 #include "observe/slo.h"
@@ -20,6 +22,12 @@ std::vector<Cause> causes_of(const TableHealth& table, const WatchedTable& watch
                       .name = std::format("{}: {}", objective.kind, format_measure(objective.kind, objective.promised)),
                       .value = objective.measured});
   }
+  if (watched.daily_scan_bytes && table.scan_day == now_micros / kMicrosPerDay &&
+      table.scanned_bytes > *watched.daily_scan_bytes) {
+    causes.push_back({.kind = std::string(Cause::kBudget),
+                      .name = format_byte_size(*watched.daily_scan_bytes),
+                      .value = table.scanned_bytes});
+  }
   return causes;
 }
 
@@ -33,6 +41,9 @@ std::vector<std::string> commands_for(const Incident& incident, const TableHealt
   if (commands.empty() && table.step_causes.empty() && incident.table.starts_with(silver) &&
       std::ranges::contains(incident.causes, Cause::kCompleteness, &Cause::kind)) {
     commands.push_back(std::format("tarn quarantine list {}", incident.table.substr(silver.size())));
+  }
+  if (std::ranges::contains(incident.causes, Cause::kBudget, &Cause::kind)) {
+    commands.push_back("tarn access --role " + incident.table.substr(budget_subject("").size()));
   }
   if (commands.empty()) commands.emplace_back("tarn status");
   return commands;
@@ -51,7 +62,8 @@ class IncidentUpdate {
   OpsRows run(const WatchedTables& watched) && {
     std::map<std::string, Incident> earlier = std::exchange(health_.open_incidents, {});
     for (const auto& [name, declared] : watched) {
-      std::vector<Cause> causes = causes_of(health_.tables.at(name), declared, now_);
+      std::vector<Cause> causes =
+          causes_of(health_.tables.try_emplace(name, TableHealth{.watched_since = now_}).first->second, declared, now_);
       if (causes.empty()) continue;
       auto known = earlier.extract(name);
       Incident incident = known ? std::move(known.mapped())
@@ -141,6 +153,10 @@ std::string describe(const Cause& cause) {
   if (cause.kind == Cause::kFailed) return "its step failed";
   if (cause.kind == Cause::kFreshness || cause.kind == Cause::kCompleteness) {
     return std::format("SLO `{}`: breached, at {}", cause.name, format_measure(cause.kind, cause.value.value_or(0)));
+  }
+  if (cause.kind == Cause::kBudget) {
+    return std::format("it has scanned {} today, over its budget of {}",
+                       format_byte_size(std::llround(cause.value.value_or(0))), cause.name);
   }
   if (cause.name.empty()) return cause.kind;
   return std::format("{} `{}`: {}{}", cause.kind == Cause::kHeld ? "held by" : "check", cause.name, cause.outcome,

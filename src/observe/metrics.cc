@@ -152,7 +152,7 @@ std::string render_metrics(const project::Project& project, const Health& health
   add_project_metrics(out, project, health, now_micros);
   for (const auto& [name, watched] : watched_tables(project)) {
     const auto known = health.tables.find(name);
-    if (known == health.tables.end()) continue;
+    if (known == health.tables.end() || watched.daily_scan_bytes) continue;
     const TableHealth& table = known->second;
     const std::string labels = label("table", name) + label("owner", watched.owner);
     out.add("table_info", labels + label("runbook", watched.runbook), 1, "The table's owner and runbook.");

@@ -19,7 +19,11 @@ std::string_view failure_in_words(ErrorKind kind) {
     case ErrorKind::kInvalidData: return "a file is malformed";
     case ErrorKind::kUnsupported: return "it needs a feature that tarn lacks";
     case ErrorKind::kIo: return "storage or the catalog failed";
-    case ErrorKind::kSql: return "its query failed";
+    case ErrorKind::kSql:
+    case ErrorKind::kCancelled: return "its query failed";
+    case ErrorKind::kUnauthenticated:
+    case ErrorKind::kDenied:
+    case ErrorKind::kBusy: return "it was refused";
     case ErrorKind::kInternal: return "tarn has a bug";
   }
   std::unreachable();

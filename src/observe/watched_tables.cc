@@ -27,6 +27,12 @@ WatchedTables watched_tables(const project::Project& project) {
     watch(gold, model.settings, gold);
     tables[gold].slo = model.settings.slo;
   }
+  for (const project::ExternalTable& external : project.external_tables)
+    watch(external.name.full(), external.settings, "");
+  for (const project::Role& role : project.policy.roles) {
+    if (role.budget)
+      tables[budget_subject(role.name)] = {.owner = role.budget->owner, .daily_scan_bytes = role.budget->daily_bytes};
+  }
   for (const auto& [name, checks] : project.checks) {
     for (const project::Check& check : checks) tables[name.full()].checks.insert(check.name);
   }

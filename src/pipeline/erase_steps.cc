@@ -4,6 +4,7 @@
 #include <format>
 #include <ranges>
 
+#include "access/policy_copy.h"
 #include "base/text.h"
 #include "govern/erasure_log.h"
 #include "io/location.h"
@@ -75,6 +76,7 @@ class ErasureSteps {
       } catch (const Error& error) {
         receipt_.problems.push_back(error);
       }
+      access::withdraw_copies_of(run_, held_ | std::views::keys | std::ranges::to<std::set>());
       erase_from_vault(run_, source_.subjects(), source_.since_hour(), nullptr, receipt_.tables);
       erase_from_ops(run_, affected_names(), source_.since_hour(), /*is_dry_run=*/false, receipt_.tables);
       run_.lake.storage.remove(io::location_of(run_.project.root / ".tarn" / "sql_history"));

@@ -66,7 +66,9 @@ HealthUpdate::HealthUpdate(const observe::RunContext& run, std::span<const Step>
                            const observe::RunReport& report, const observe::WatchedTables& watched)
     : run_(run), repair_(repair), report_(report), watched_(watched) {
   if (report.command == "check" || report.command == "maintain") return;
-  for (const Step& step : steps) steps_.emplace(step.table.full(), &step);
+  for (const Step& step : steps) {
+    if (!step.is_external) steps_.emplace(step.table.full(), &step);
+  }
 }
 
 std::vector<std::string> HealthUpdate::apply(Health& health, int64_t now_micros) const {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "access/policy_copy.h"
 #include "base/text.h"
 #include "ingest/database_feed.h"
 #include "pipeline/erase.h"
@@ -17,6 +18,8 @@ namespace {
 constexpr std::chrono::seconds kLongestSilence{1};
 /// An acknowledgement may cost a commit, which may write to the very log that it acknowledges.
 constexpr std::chrono::seconds kAcknowledgementInterval{10};
+
+constexpr std::chrono::seconds kAuditInterval{2};
 
 std::set<std::string> tables_from(const project::Project& project, std::string_view source) {
   std::set<std::string> names;
@@ -168,6 +171,39 @@ class UpkeepLane final : public Lane {
   ScheduledUpkeep upkeep_;
 };
 
+class CopyLane final : public Lane {
+ public:
+  explicit CopyLane(const Parts& parts) : Lane("copies", parts) {}
+
+ private:
+  Time::time_point round() override {
+    note_trouble("policy copies", join(access::keep_copies(context()), "; "));
+    return Time::now() + project().server.upkeep_interval;
+  }
+};
+
+class AuditLane final : public Lane {
+ public:
+  AuditLane(const Parts& parts, access::AuditTrail& trail) : Lane("audit", parts), trail_(trail), http_(parts.http) {}
+
+ private:
+  Time::time_point round() override {
+    note_trouble("budget alerts", join(trail_.flush(context(), http_), "; "));
+    return Time::now() + kAuditInterval;
+  }
+
+  void finish() override {
+    try {
+      round();
+    } catch (const std::exception&) {
+      note_trouble("audit", current_error().what());
+    }
+  }
+
+  access::AuditTrail& trail_;
+  io::Http& http_;
+};
+
 }  // namespace
 
 std::vector<std::unique_ptr<Lane>> make_lanes(const Lane::Parts& parts) {
@@ -180,8 +216,15 @@ std::vector<std::unique_ptr<Lane>> make_lanes(const Lane::Parts& parts) {
     if (!tables_from(project, source.name).empty()) lanes.push_back(std::make_unique<PollingLane>(parts, source));
   }
   if (!tables_from(project, "").empty()) lanes.push_back(std::make_unique<PollingLane>(parts));
-  if (!project.models.empty()) lanes.push_back(std::make_unique<ModelLane>(parts));
+  if (!project.models.empty() || !project.external_tables.empty()) lanes.push_back(std::make_unique<ModelLane>(parts));
   lanes.push_back(std::make_unique<UpkeepLane>(parts));
+  return lanes;
+}
+
+std::vector<std::unique_ptr<Lane>> make_access_lanes(const Lane::Parts& parts, access::AuditTrail& trail) {
+  std::vector<std::unique_ptr<Lane>> lanes;
+  lanes.push_back(std::make_unique<CopyLane>(parts));
+  lanes.push_back(std::make_unique<AuditLane>(parts, trail));
   return lanes;
 }
 

@@ -45,7 +45,8 @@ std::vector<catalog::TableName> tables_written_by(const observe::RunContext& run
     names.insert(govern::vault_name());
   }
   for (const catalog::TableName& name : run.lake.catalog.list_tables()) {
-    if (name.space == project::kOps) names.insert(name);
+    if (name.space == project::kOps || project::is_policy_copy(name) || name == project::external_marks_table())
+      names.insert(name);
   }
   if (!run.project.sources.empty() || !run.project.stream_sources.empty())
     names.insert(project::source_records_table());
@@ -113,7 +114,7 @@ std::optional<maintain::ExpiryResult> expire_if_due(const observe::RunContext& r
                                                     bool spares_readers, maintain::OtherTables& others) {
   maintain::ExpiryRequest request = retention_of(run.project, table);
   if (spares_readers) request.in_use = snapshots_for_readers(*table.metadata, run.lake.clock.now_micros());
-  if (spares_readers && !request.max_snapshots) {
+  if (spares_readers && !request.max_snapshots && run.project.find_external(table.name) == nullptr) {
     request.max_snapshots = kContinuousSnapshots;
     request.in_use.merge(snapshots_spread_over(*request.older_than, *table.metadata, run.lake.clock.now_micros()));
   }
@@ -138,6 +139,11 @@ void warn_of_failure(std::string_view subject, observe::RunReport& report, const
   } catch (const std::exception&) {
     report.warnings.push_back(std::format("{}, and a later run will try again: {}", subject, current_error().what()));
   }
+}
+
+bool is_kept_up(const project::Project& project, const catalog::TableName& name) {
+  const project::ExternalTable* external = project.find_external(name);
+  return external != nullptr ? external->runs_upkeep : !maintain::owner_of(project, name).is_foreign();
 }
 
 struct UpkeepChoice {
@@ -181,13 +187,19 @@ void keep_up(const observe::RunContext& run, std::span<const Step> steps, observ
         keep_up_table(run, *table, {.compacts = is_compaction_due(run, *table->metadata)}, others, report);
       });
     }
+    for (const Step& step : steps) {
+      const auto table =
+          step.is_external && is_kept_up(run.project, step.table) ? run.lake.catalog.load(step.table) : std::nullopt;
+      const iceberg::Snapshot* head = table ? table->metadata->head() : nullptr;
+      if (head != nullptr) keep_up_table(run, *table, {.compacts = !table::is_rewrite(*head)}, others, report);
+    }
   });
   run.observer.upkeep_finished();
 }
 
 void ScheduledUpkeep::keep_up(const observe::RunContext& run, observe::RunReport& report) {
   std::vector<catalog::TableName> names = run.lake.catalog.list_tables();
-  std::erase_if(names, [&](const auto& name) { return maintain::owner_of(run.project, name).is_foreign(); });
+  std::erase_if(names, [&](const auto& name) { return !is_kept_up(run.project, name); });
   std::ranges::stable_partition(names, [](const auto& name) { return !follows_silver(name); });
   maintain::OtherTables others(run);
   for (const catalog::TableName& name : names) {
@@ -200,7 +212,7 @@ void ScheduledUpkeep::keep_up(const observe::RunContext& run, observe::RunReport
       const bool compacts = commits >= kCommitsBetweenUpkeep || (commits > 0 && has_many_deleted_rows(*head)) ||
                             run.started_micros - mark.time_micros >= kMicrosPerDay;
       if (compacts) mark = {head->sequence_number, run.started_micros};
-      const bool has_readers = name.space != project::kState;
+      const bool has_readers = name.space != project::kState || project::is_policy_copy(name);
       keep_up_table(run, *table, {.compacts = compacts, .spares_readers = has_readers}, others, report);
     });
   }

@@ -4,6 +4,7 @@
 #include <format>
 #include <set>
 
+#include "access/policy_copy.h"
 #include "base/calendar.h"
 #include "io/counting_storage.h"
 #include "maintain/table_turns.h"
@@ -48,7 +49,9 @@ class StepRunner {
       report.error = current_error();
     }
     if (report.status == StepStatus::kFailed || report.status == StepStatus::kHeld) stale_.insert(step.table);
-    if (is_view(step) && !std::ranges::all_of(report.checks, &observe::CheckResult::passed)) stale_.insert(step.table);
+    const bool holds_nothing_back = is_view(step) || step.is_external;
+    if (holds_nothing_back && !std::ranges::all_of(report.checks, &observe::CheckResult::passed))
+      stale_.insert(step.table);
     report.checks.append_range(quality::check_freshness(run_, step.table));
     report.seconds = static_cast<double>(run_.lake.clock.now_micros() - started) / kMicrosPerSecond;
     return report;
@@ -74,6 +77,7 @@ class StepRunner {
   }
 
   StepReport attempt(const Step& step) {
+    if (step.is_external) return check_external_table(run_, step.table);
     const StepBody* repairing = repair_ ? repair_->body_for(step.table) : nullptr;
     const StepBody body = repairing != nullptr ? *repairing : usual_body(step);
     if (repairing != nullptr && !repair_->is_gated(step.table)) return body(run_, {});
@@ -205,12 +209,13 @@ observe::RunReport run_pipeline(const project::Project& project, const table::La
     report.steps.push_back(runner.run(step));
     if (step.table.space != project::kBronze || &step == &steps.back()) fresh_rows.start_over();
     report.steps.back().bytes_scanned = storage.bytes_read() - read_before;
-    if (step.table.space == project::kSilver) drop_repeated_notes(report.steps, step.inputs.front());
+    if (step.config != nullptr && !step.inputs.empty()) drop_repeated_notes(report.steps, step.inputs.front());
     observer.step_finished(report.steps.back());
   }
   if (scope.batch && !scope.batch->is_heartbeat && std::ranges::all_of(report.steps, is_idle_step)) return report;
   record_run(run, steps, http, report, scope.repair ? &*scope.repair : nullptr);
   erasures.catch_up();
+  if (!scope.batch && !scope.is_plan) report.warnings.append_range(access::keep_copies(run));
   // A repair changes no more than it was asked to.
   if (!scope.batch) keep_up(run, scope.repair ? std::span<const Step>() : steps, report);
   return report;

@@ -1,8 +1,5 @@
 #include "pipeline/run_record.h"
 
-#include <format>
-
-#include "base/calendar.h"
 #include "maintain/table_turns.h"
 #include "observe/check_log.h"
 #include "observe/lineage_log.h"
@@ -11,12 +8,6 @@
 #include "pipeline/run_lineage.h"
 
 namespace tarn::pipeline {
-
-std::string make_run_id(int64_t now_micros, IdSource& ids) {
-  std::string time = format_timestamp(now_micros - now_micros % kMicrosPerSecond);
-  std::erase_if(time, [](char c) { return c == '-' || c == ':'; });
-  return std::format("{}Z-{:08x}", time, static_cast<uint32_t>(ids.random_bits()));
-}
 
 void record_run(const observe::RunContext& run, std::span<const Step> steps, io::Http& http, observe::RunReport& report,
                 const Repair* repair) {

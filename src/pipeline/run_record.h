@@ -3,12 +3,12 @@
 #include <span>
 
 #include "io/http.h"
+#include "observe/side_run.h"
 #include "pipeline/selection.h"
 
 namespace tarn::pipeline {
 
-/// "20240501T103000Z-1a2b3c4d", which sorts by time.
-std::string make_run_id(int64_t now_micros, IdSource& ids);
+using observe::make_run_id;
 
 /// Ends a run: adds its rows to the tables of `ops` in one commit, and sends its signals. It does not throw. A commit
 /// that fails becomes a failed step of the report, and a signal that is not delivered a warning.

@@ -23,6 +23,8 @@ std::vector<Step> all_steps(const project::Project& project, const std::vector<m
     steps.push_back({.table = bronze, .config = &config});
     steps.push_back({.table = project::silver_table(config.name), .inputs = {bronze}, .config = &config});
   }
+  for (const project::ExternalTable& external : project.external_tables)
+    steps.push_back({.table = external.name, .is_external = true});
   for (const model::Model& model : models) {
     Step& step = steps.emplace_back(Step{project::gold_table(model.config->name), model.inputs});
     step.model = &model;
@@ -78,7 +80,7 @@ std::vector<Step> select_steps(const project::Project& project, const std::vecto
   }
   std::erase_if(steps, [&](const Step& step) {
     return (!scope.select.empty() && !selected.contains(step.table)) ||
-           (scope.stage && step.table.space != *scope.stage);
+           (scope.stage && (step.is_external ? project::kGold : step.table.space) != *scope.stage);
   });
   return order_for_checks(project, std::move(steps));
 }

@@ -39,6 +39,7 @@ struct Step {
   std::vector<catalog::TableName> inputs;
   const project::TableConfig* config = nullptr;  // for bronze and silver
   const model::Model* model = nullptr;           // for gold
+  bool is_external = false;                      // another engine writes it, and the step only checks it
 };
 
 /// The steps in scope, each after those it reads from. A selector is a table's or a model's name, alone or after its

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <utility>
 
+#include "access/policy_copy.h"
 #include "maintain/own_tables.h"
 #include "merge/watermark.h"
 #include "model/incremental.h"
@@ -95,6 +96,8 @@ maintain::ExpiryRequest retention_of(const project::Project& project, const cata
                                      : owner.model != nullptr ? owner.model->settings.retention
                                                               : project.retention;
   const bool has_own_age = table.metadata->properties.contains(maintain::kMaxSnapshotAgeProperty);
+  if (const auto* external = project.find_external(table.name); external != nullptr && !older_than)
+    older_than = external->settings.retention.snapshots;
   if (!older_than && !(owner.is_foreign() && has_own_age)) older_than = wanted.snapshots;
 
   maintain::ExpiryRequest request{.older_than = older_than.value_or(maintain::max_snapshot_age(*table.metadata))};
@@ -109,7 +112,7 @@ maintain::ExpiryRequest retention_of(const project::Project& project, const cata
 }
 
 SnapshotIds snapshots_in_use(const observe::RunContext& run, const catalog::Table& table, const SnapshotIds& gone) {
-  SnapshotIds kept;
+  SnapshotIds kept = access::snapshots_copied(run.lake.catalog, table);
   keep_read_by_models(run, table, kept);
   const project::TableConfig* source = maintain::owner_of(run.project, table.name).source;
   const auto silver = source != nullptr ? run.lake.catalog.load(project::silver_table(source->name)) : std::nullopt;

@@ -1,6 +1,7 @@
 #include "pipeline/view_step.h"
 
 #include <algorithm>
+#include <format>
 #include <utility>
 #include <variant>
 #include <vector>
@@ -9,6 +10,7 @@
 #include "model/fingerprint.h"
 #include "model/view_commit.h"
 #include "model/view_inputs.h"
+#include "observe/state_properties.h"
 #include "pipeline/breaking_changes.h"
 #include "project/check_identity.h"
 #include "quality/checks.h"
@@ -17,8 +19,8 @@ namespace tarn::pipeline {
 namespace {
 
 /// All but freshness, which every run evaluates and which stops nothing.
-std::vector<project::Check> checks_of_view(const project::Project& project, const catalog::TableName& view) {
-  const auto found = project.checks.find(view);
+std::vector<project::Check> checks_to_mark(const project::Project& project, const catalog::TableName& name) {
+  const auto found = project.checks.find(name);
   if (found == project.checks.end()) return {};
   std::vector<project::Check> checks = found->second;
   std::erase_if(checks, [](const auto& check) { return std::holds_alternative<project::Freshness>(check.measure); });
@@ -49,7 +51,7 @@ void set_mark(const table::Lake& lake, const catalog::TableName& name, const std
 }
 
 void check_view(const observe::RunContext& run, const model::Model& model, observe::StepReport& report) {
-  const std::vector<project::Check> checks = checks_of_view(run.project, model.table());
+  const std::vector<project::Check> checks = checks_to_mark(run.project, model.table());
   const auto view = checks.empty() ? std::nullopt : run.lake.catalog.load_view(model.table());
   if (!view) return;
   // Taken first: if an input changes while the checks run, the mark is of no use, and they run again.
@@ -81,10 +83,38 @@ observe::StepReport run_view_step(const observe::RunContext& run, const model::M
   return report;
 }
 
+observe::StepReport check_external_table(const observe::RunContext& run, const catalog::TableName& name) {
+  observe::StepReport report{.table = name.full()};
+  if (!run.lake.catalog.load(name) && !run.lake.catalog.load_view(name)) {
+    report.status = observe::StepStatus::kSkipped;
+    report.notes.emplace_back("its engine has not made it yet");
+    return report;
+  }
+  const std::vector<project::Check> checks = checks_to_mark(run.project, name);
+  if (checks.empty()) return report;
+  const project::ModelConfig no_model;
+  const model::ViewState state = model::state_of(run.lake.catalog, {.config = &no_model, .inputs = {name}});
+  const std::string key = std::format("{}.{}", model::kCheckedProperty, name.full());
+  const std::string mark = checked_mark(state, checks);
+  if (!state.has_unseen_inputs &&
+      observe::load_state_properties(run.lake.catalog, project::external_marks_table())[key] == mark)
+    return report;
+
+  run.observer.phase_started(report.table, "checking", 0);
+  report.checks = quality::check_published(run, name, checks);
+  if (std::ranges::all_of(report.checks, &observe::CheckResult::passed)) {
+    observe::change_state_properties(run, project::external_marks_table(),
+                                     [&](iceberg::Properties& marks) { marks[key] = mark; });
+  } else {
+    report.notes.emplace_back("another engine writes it, so its readers see these rows");
+  }
+  return report;
+}
+
 std::optional<catalog::TableName> unchecked_view_under(const observe::RunContext& run, const model::Model& model) {
   for (const catalog::View& view : model::through_views(run.lake.catalog, model).views) {
     const auto config = std::ranges::find(run.project.models, view.name.name, &project::ModelConfig::name);
-    const std::vector<project::Check> checks = checks_of_view(run.project, view.name);
+    const std::vector<project::Check> checks = checks_to_mark(run.project, view.name);
     if (view.name.space != project::kGold || config == run.project.models.end() || checks.empty()) continue;
     if (!is_marked(view, checked_mark(model::view_state(run.lake.catalog, {.config = &*config}), checks)))
       return view.name;

@@ -15,4 +15,7 @@ observe::StepReport run_view_step(const observe::RunContext& run, const model::M
 /// A view of the project that `model` reads, at any depth, and whose present rows have not passed its checks.
 std::optional<catalog::TableName> unchecked_view_under(const observe::RunContext& run, const model::Model& model);
 
+/// Like a view's, the checks of another engine's table hold nothing back. They run until they pass on what it has.
+observe::StepReport check_external_table(const observe::RunContext& run, const catalog::TableName& name);
+
 }  // namespace tarn::pipeline

@@ -104,16 +104,6 @@ StreamSource read_kinesis_source(ValueReader& reader, const YamlNode& entry) {
 
 }  // namespace
 
-std::optional<ListenAddress> parse_listen_address(const std::string& text) {
-  static const RE2 address(R"((?:\[([0-9A-Fa-f:.]+)\]|([\w.-]+)):(\d{1,5}))");
-  constexpr int kLastPort = 65'535;
-  std::string bracketed;
-  std::string plain;
-  int port = 0;
-  if (!RE2::FullMatch(text, address, &bracketed, &plain, &port) || port > kLastPort) return std::nullopt;
-  return ListenAddress{bracketed + plain, port};
-}
-
 void read_sources(ValueReader& reader, const YamlNode* node, Project& project) {
   enum class SourceType { kPostgres, kKafka, kKinesis };
   for (const YamlNode& entry : reader.entries(node)) {
@@ -130,28 +120,6 @@ void read_sources(ValueReader& reader, const YamlNode* node, Project& project) {
     if (type == SourceType::kKafka) project.stream_sources.push_back(read_kafka_source(reader, entry, project));
     if (type == SourceType::kKinesis) project.stream_sources.push_back(read_kinesis_source(reader, entry));
   }
-}
-
-ServerSettings read_server_settings(ValueReader& reader, const YamlNode* node) {
-  ServerSettings settings;
-  if (reader.map(node) == nullptr) return settings;
-  if (const auto text = reader.text(node->find("listen"))) {
-    const auto address = parse_listen_address(*text);
-    if (!address) reader.refuse_value(*node->find("listen"), "HOST:PORT, such as 127.0.0.1:8181");
-    settings.listen = address.value_or(settings.listen);
-  }
-  const auto read_interval = [&](std::string_view key, std::chrono::milliseconds& interval) {
-    interval = reader.duration(node->find(key)).value_or(interval);
-    if (interval < std::chrono::milliseconds(10) || interval > std::chrono::days(31)) {
-      reader.refuse_value(*node->find(key), "from 10ms to 31d");
-    }
-  };
-  read_interval("batch_interval", settings.batch_interval);
-  read_interval("file_interval", settings.file_interval);
-  read_interval("model_interval", settings.model_interval);
-  read_interval("upkeep_interval", settings.upkeep_interval);
-  settings.batch_bytes = reader.byte_size(node->find("batch_size"), kKiB).value_or(settings.batch_bytes);
-  return settings;
 }
 
 }  // namespace tarn::project

@@ -8,6 +8,4 @@ namespace tarn::project {
 /// `sources`. The project's name must have been read.
 void read_sources(ValueReader& reader, const YamlNode* node, Project& project);
 
-ServerSettings read_server_settings(ValueReader& reader, const YamlNode* node);
-
 }  // namespace tarn::project

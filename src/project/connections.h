@@ -45,9 +45,43 @@ struct ListenAddress {
 /// "HOST:PORT" or "[IPV6]:PORT". Port 0 is any free one.
 std::optional<ListenAddress> parse_listen_address(const std::string& text);
 
+/// Absolute paths of PEM files.
+struct TlsFiles {
+  std::string certificate;
+  std::string key;
+};
+
+struct OidcSettings {
+  std::string issuer;
+  std::string audience;
+  std::string name_claim = "sub";
+  std::string groups_claim = "groups";
+  std::string trusted_certificates;
+};
+
+/// Where credentials for one table's files come from.
+struct StsSettings {
+  std::string role_arn;
+  std::string endpoint;  // empty: the storage's, or else AWS's
+  std::chrono::milliseconds duration = std::chrono::minutes(15);
+};
+
+struct ServerLimits {
+  int64_t body_bytes = 16 * kMiB;
+  int64_t connections = 256;             // of each protocol
+  int64_t queries = 16;                  // at once
+  int64_t requests_per_second = 10'000;  // of one caller
+};
+
 /// The section `server`.
 struct ServerSettings {
   ListenAddress listen;
+  std::optional<ListenAddress> postgres_listen;
+  std::optional<TlsFiles> tls;
+  std::optional<bool> has_public_metrics;  // none: on loopback alone
+  std::optional<OidcSettings> oidc;
+  std::optional<StsSettings> sts;
+  ServerLimits limits;
   std::chrono::milliseconds batch_interval = std::chrono::seconds(1);
   int64_t batch_bytes = 64 * kMiB;
   std::chrono::milliseconds file_interval = std::chrono::seconds(10);

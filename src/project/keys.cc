@@ -103,6 +103,18 @@ struct Sections {
   Section model_column{"model column",
                        {{"name"}, {"type"}, {"required"}, {"description"}, {"tags"}, {"constraints", &constraints}}};
   Section model_file{"model file", {{"materialized"}, {"key"}, {"schema", &model_column}}, &settings};
+  Section external_column{"external column", {{"name"}, {"tags"}}};
+  Section external_retention{"external retention", {{"snapshots"}}};
+  Section external_file{"external file",
+                        {{"external"},
+                         {"owner"},
+                         {"domain"},
+                         {"runbook"},
+                         {"tags"},
+                         {"schema", &external_column},
+                         {"checks"},
+                         {"retention", &external_retention},
+                         {"upkeep"}}};
   Section exposure{"exposure",
                    {{"name"},
                     {"label"},
@@ -144,9 +156,23 @@ struct Sections {
                       {"region"},
                       {"endpoint"}}};
   Section sources{.name = "sources", .each_value = &connection};
-  Section server{
-      "server",
-      {{"listen"}, {"batch_interval"}, {"batch_size"}, {"file_interval"}, {"model_interval"}, {"upkeep_interval"}}};
+  Section tls{"tls", {{"certificate"}, {"key"}}};
+  Section oidc{"oidc", {{"issuer"}, {"audience"}, {"name_claim"}, {"groups_claim"}, {"ca"}}};
+  Section sts{"sts", {{"role_arn"}, {"endpoint"}, {"duration"}}};
+  Section limits{"limits", {{"body_size"}, {"connections"}, {"queries"}, {"requests_per_second"}}};
+  Section server{"server",
+                 {{"listen"},
+                  {"postgres_listen"},
+                  {"tls", &tls},
+                  {"public_metrics"},
+                  {"oidc", &oidc},
+                  {"sts", &sts},
+                  {"limits", &limits},
+                  {"batch_interval"},
+                  {"batch_size"},
+                  {"file_interval"},
+                  {"model_interval"},
+                  {"upkeep_interval"}}};
   Section vault{"vault", {{"address"}, {"token"}, {"path"}, {"field"}, {"namespace"}}};
   Section token_key{"token_key", {{"file"}, {"vault", &vault}}};
   Section alerts{"alerts", {{"type"}, {"name"}, {"url"}, {"routing_key"}, {"headers"}, {"owners"}}};
@@ -171,6 +197,28 @@ struct Sections {
                    {"token_key", &token_key}}};
   Section environments{.name = "environments", .each_value = &project};
   Section project_file{"project file", {{"environments", &environments}}, &project};
+
+  Section grant{"grant", {{"tags"}}};
+  Section hidden{"hidden", {{"column"}, {"tags"}}};
+  Section mask{"mask", {{"with"}}, &hidden};
+  Section budget{"budget", {{"daily_scan"}, {"daily_cost"}, {"owner"}}};
+  Section role{"role",
+               {{"groups"},
+                {"read", &grant},
+                {"write", &grant},
+                {"detokenize", &grant},
+                {"operate", &grant},
+                {"hide", &hidden},
+                {"masks", &mask},
+                {"row_filters"},
+                {"copies"},
+                {"locations"},
+                {"max_scan"},
+                {"max_time"},
+                {"max_memory"},
+                {"budget", &budget}}};
+  Section roles{.name = "roles", .each_value = &role};
+  Section policy_file{"policy file", {{"roles", &roles}, {"cost_per_tb"}}};
 };
 
 const Sections& sections() {
@@ -235,5 +283,11 @@ void check_project_keys(const YamlNode& file, Problems& problems) {
 void check_table_keys(const YamlNode& file, Problems& problems) { check_keys(file, sections().table_file, problems); }
 
 void check_model_keys(const YamlNode& file, Problems& problems) { check_keys(file, sections().model_file, problems); }
+
+void check_external_keys(const YamlNode& file, Problems& problems) {
+  check_keys(file, sections().external_file, problems);
+}
+
+void check_policy_keys(const YamlNode& file, Problems& problems) { check_keys(file, sections().policy_file, problems); }
 
 }  // namespace tarn::project

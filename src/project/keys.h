@@ -9,5 +9,7 @@ namespace tarn::project {
 void check_project_keys(const YamlNode& file, Problems& problems);
 void check_table_keys(const YamlNode& file, Problems& problems);
 void check_model_keys(const YamlNode& file, Problems& problems);
+void check_external_keys(const YamlNode& file, Problems& problems);
+void check_policy_keys(const YamlNode& file, Problems& problems);
 
 }  // namespace tarn::project

@@ -14,17 +14,19 @@
 #include "project/dbt_files.h"
 #include "project/declared_names.h"
 #include "project/exposures.h"
+#include "project/external_table.h"
 #include "project/keys.h"
 #include "project/lake_layout.h"
 #include "project/lineage_sinks.h"
 #include "project/model_file.h"
 #include "project/new_table.h"
+#include "project/policy_file.h"
 #include "project/project_folder.h"
+#include "project/server_settings.h"
 #include "project/settings.h"
 #include "project/table_file.h"
 #include "project/table_names.h"
 #include "project/token_key.h"
-#include "project/unsupported.h"
 #include "project/value_reader.h"
 
 namespace tarn::project {
@@ -47,7 +49,6 @@ class ProjectLoader {
   void imagine(const std::string& file, const std::string& text) { imagined_ = parse_yaml(text, file, problems_); }
 
   Project load(const std::optional<std::string>& environment) {
-    refuse_unsupported_files();
     YamlNode settings;
     if (const auto file = folder_.read_yaml(kProjectFile)) {
       check_project_keys(*file, problems_);
@@ -60,6 +61,8 @@ class ProjectLoader {
     const std::vector<YamlNode> dbt_files = find_dbt_files(folder_);
     declare_dbt_tables(dbt_files, project_, problems_);
     read_model_files(dbt_files);
+    read_external_tables();
+    project_.policy = read_policy(folder_, problems_);
     read_exposures(settings.find("exposures"), project_, problems_);
     for (const YamlNode& file : dbt_files) {
       read_exposures(file.find("exposures"), project_, problems_);
@@ -75,14 +78,6 @@ class ProjectLoader {
   }
 
  private:
-  void refuse_unsupported_files() {
-    std::error_code error;
-    for (const fs::directory_entry& entry : fs::directory_iterator(project_.root, error)) {
-      const std::string name = entry.path().filename();
-      if (is_unsupported_key("files", name)) problems_.add({name}, not_supported("this file"));
-    }
-  }
-
   YamlNode with_environment(const YamlNode& file, const std::optional<std::string>& environment) {
     YamlNode settings = file;
     std::vector<std::string> names;
@@ -109,7 +104,7 @@ class ProjectLoader {
     project_.name = reader_.identifier(settings.find("name")).value_or("");
     read_lake_layout(reader_, settings, project_);
     read_sources(reader_, settings.find("sources"), project_);
-    project_.server = read_server_settings(reader_, settings.find("server"));
+    project_.server = read_server_settings(reader_, settings.find("server"), project_.root);
     project_.signals.alerts = read_alerts(reader_, settings.find("alerts"));
     project_.signals.metrics_file = read_metrics_file(reader_, settings.find("metrics"), project_.root);
     project_.signals.lineage = read_lineage_sinks(reader_, settings.find("lineage"), project_);
@@ -132,6 +127,10 @@ class ProjectLoader {
     ContractFiles contracts(folder_, checks_);
     std::vector<Place> source_places;
     for (const YamlNode& file : read_table_files()) {
+      if (file.find("external") != nullptr) {
+        external_files_.push_back(file);
+        continue;
+      }
       check_table_keys(file, problems_);
       const std::string name = read_table_name(file, names);
       TableConfig& table = project_.tables.emplace_back();
@@ -144,6 +143,16 @@ class ProjectLoader {
     for (size_t i = 0; i < project_.tables.size(); ++i) {
       check_deleted_files(project_.tables[i], source_places[i], lake);
       check_source_exists(project_.tables[i].source, source_places[i]);
+    }
+  }
+
+  void read_external_tables() {
+    for (const YamlNode& file : external_files_) {
+      check_external_keys(file, problems_);
+      if (auto table = read_external_table(reader_, file, defaults_, project_)) {
+        if (const YamlNode* checks = file.find("checks")) listed_checks_.push_back({table->name, *checks});
+        project_.external_tables.push_back(std::move(*table));
+      }
     }
   }
 
@@ -193,7 +202,7 @@ class ProjectLoader {
                                        "keep them",
                                        what));
     };
-    for (const char* own : {kProjectFile, "tables", "models", "checks"})
+    for (const char* own : {kProjectFile, kPolicyFile, "tables", "models", "checks"})
       refuse_if_shared(own, "the project's own files");
     for (const TableConfig& other : project_.tables) {
       if (&other != &table) refuse_if_shared(other.source.path, std::format("files that {} reads", other.file));
@@ -222,6 +231,7 @@ class ProjectLoader {
   ProjectFolder folder_;
   CheckSet checks_{project_, problems_};
   std::vector<ListedChecks> listed_checks_;
+  std::vector<YamlNode> external_files_;
   std::optional<YamlNode> imagined_;
   YamlNode defaults_{.kind = YamlNode::Kind::kMap};
   bool has_defaults_ = true;  // false if tarn.yml is unreadable: a table may then seem to lack what it has
@@ -237,6 +247,12 @@ const DatabaseSource* Project::find_source(std::string_view source_name) const {
 const StreamSource* Project::find_streams(std::string_view source_name) const {
   const auto found = std::ranges::find(stream_sources, source_name, &StreamSource::name);
   return found == stream_sources.end() ? nullptr : &*found;
+}
+
+const ExternalTable* Project::find_external(const catalog::TableName& table) const {
+  const auto found = std::ranges::find_if(
+      external_tables, [&](const ExternalTable& one) { return equal_ignoring_case(one.name.full(), table.full()); });
+  return found == external_tables.end() ? nullptr : &*found;
 }
 
 std::string Project::table_location(std::string_view space, std::string_view table) const {

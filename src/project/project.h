@@ -12,6 +12,7 @@
 #include "io/s3_settings.h"
 #include "project/check.h"
 #include "project/connections.h"
+#include "project/policy.h"
 #include "project/signals.h"
 #include "project/table_config.h"
 
@@ -37,6 +38,14 @@ struct VaultSecret {
 /// Where the key of tokens comes from: a file that tarn generates under `.tarn/`, the key itself, a file, or Vault.
 using TokenKeySource = std::variant<std::monostate, std::string, std::filesystem::path, VaultSecret>;
 
+/// One file of tables/ that declares a table which another engine writes.
+struct ExternalTable {
+  catalog::TableName name;
+  std::string file;
+  TableSettings settings;  // of which it has the owner, domain, runbook, tags and retention
+  bool runs_upkeep = true;
+};
+
 /// A project's files as typed, validated values.
 struct Project {
   std::filesystem::path root;  // absolute
@@ -61,7 +70,9 @@ struct Project {
   std::vector<TableConfig> tables;                          // by name
   std::vector<ModelConfig> models;                          // by name
   std::map<catalog::TableName, std::vector<Check>> checks;  // the project's own tables are spelled as they are declared
+  std::vector<ExternalTable> external_tables;
   std::vector<Exposure> exposures;
+  Policy policy;
   /// The table behind each `source(SOURCE, TABLE)` that a dbt file declares, by those names in lower case.
   std::map<catalog::TableName, catalog::TableName> dbt_sources;
   Signals signals;
@@ -72,12 +83,13 @@ struct Project {
   /// Null if there is none of that name.
   const DatabaseSource* find_source(std::string_view source_name) const;
   const StreamSource* find_streams(std::string_view source_name) const;
+  const ExternalTable* find_external(const catalog::TableName& table) const;
   /// Where a new table goes.
   std::string table_location(std::string_view space, std::string_view table) const;
 };
 
-/// Reads `tarn.yml`, `tables/` and `models/`, with `environment` laid over `tarn.yml`. Throws one kProject error that
-/// lists every problem, each with its file and line.
+/// Reads `tarn.yml`, `policies.yml`, `tables/` and `models/`, with `environment` laid over `tarn.yml`. Throws one
+/// kProject error that lists every problem, each with its file and line.
 Project load_project(const std::filesystem::path& root, const std::optional<std::string>& environment);
 
 }  // namespace tarn::project

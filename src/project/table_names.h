@@ -32,6 +32,19 @@ inline catalog::TableName ledger_table(std::string_view name) {
 /// What the lake knows of its sources' replication slots.
 inline catalog::TableName source_records_table() { return {std::string(kState), "sources"}; }
 
+/// The credentials of `tarn serve`, and its keys.
+inline catalog::TableName access_table() { return {std::string(kState), "access"}; }
+
+/// Which snapshot of each external table has passed its checks.
+inline catalog::TableName external_marks_table() { return {std::string(kState), "external"}; }
+
+/// What the name of a policy copy starts with. No name in a project has a hyphen.
+constexpr std::string_view kCopyPrefix = "copy-";
+
+inline bool is_policy_copy(const catalog::TableName& table) {
+  return table.space == kState && table.name.starts_with(kCopyPrefix);
+}
+
 /// Where a model's table is kept while the model is a view.
 inline catalog::TableName kept_table(std::string_view name) {
   return {std::string(kState), std::string(name) + "_as_table"};
@@ -43,5 +56,12 @@ inline std::vector<catalog::TableName> tables_of_source(std::string_view name) {
   return {bronze_table(name), quarantine_table(name), ledger_table(name),
           silver_table(name), history_table(name),    tombstones_table(name)};
 }
+
+/// Whether a table or a model of the project has this name, or may come to, in any case of its letters.
+bool is_pipeline_table(const Project& project, const catalog::TableName& table);
+
+/// Whether no table of another writer's may be in this namespace, or below it: it is tarn's, or SQL takes it for
+/// DuckDB's.
+bool is_reserved_namespace(std::string_view space);
 
 }  // namespace tarn::project

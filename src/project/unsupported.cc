@@ -14,7 +14,6 @@ struct Lacking {
 };
 
 constexpr auto kLackingKeys = std::to_array<Lacking>({
-    {"files", "policies.yml policies.yaml"},
     {"project", "engine llm"},
 });
 

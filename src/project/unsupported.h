@@ -6,7 +6,7 @@
 // What tarn's project format reserves and this version lacks. It is refused, never ignored.
 namespace tarn::project {
 
-/// `section` is a name from keys.cc, or "files" for the files of the project's folder.
+/// `section` is a name from keys.cc.
 bool is_unsupported_key(std::string_view section, std::string_view key);
 
 /// "WHAT is not supported by this version of tarn"

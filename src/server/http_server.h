@@ -1,11 +1,14 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <map>
 #include <memory>
 #include <string>
 #include <thread>
+#include <vector>
 
+#include "base/error.h"
 #include "project/connections.h"
 
 namespace httplib {
@@ -14,19 +17,58 @@ class Server;
 
 namespace tarn::server {
 
-struct Page {
+using Fields = std::map<std::string, std::string, std::less<>>;
+
+struct Request {
+  std::string method;
+  std::vector<std::string> path;  // split, and then decoded once
+  Fields query;
+  std::string peer;
+  std::function<std::string(const std::string& name)> header;  // empty if it has none
+  /// Reads it, so call it once, and only for a caller that is let in. Throws HttpError if it is too large.
+  std::function<std::string()> body;
+  /// Whether the client has gone, or the server is stopping. It may be asked from any thread, until the reply has been
+  /// sent.
+  std::function<bool()> is_abandoned;
+
+  std::string parameter(std::string_view name) const { return query.contains(name) ? query.find(name)->second : ""; }
+  /// What follows this scheme in `Authorization`, if that has it.
+  std::string authorization(std::string_view scheme) const;
+};
+
+struct Reply {
   int status = 200;
   std::string content_type;
   std::string body;
+  Fields headers;
+  /// In place of `body`. If it throws, the reply is cut off without its last chunk, which clients take for an error.
+  std::function<void(const std::function<void(std::string_view)>& write)> stream;
 };
 
-/// Answers GET requests on threads of its own, from its start until it is destroyed.
+/// An error whose status and type do not follow from its kind.
+struct HttpError : Error {
+  HttpError(int its_status, std::string its_type, std::string message, std::string hint = {})
+      : Error(ErrorKind::kUsage, std::move(message), std::move(hint)), status(its_status), type(std::move(its_type)) {}
+
+  int status;
+  std::string type;
+};
+
+/// The exception being handled, in the shape of the Iceberg REST specification's errors.
+Reply reply_to_current_error();
+
+/// Of a query, or a form.
+Fields decode_fields(std::string_view text);
+
+/// "127.0.0.1:8181" or "[::1]:8181"
+std::string address_text(const std::string& host, int port);
+Error cannot_listen(const project::ListenAddress& address, std::string_view option);
+
+/// Answers requests on threads of its own, from its start until it is destroyed.
 class HttpServer {
  public:
-  using Routes = std::map<std::string, std::function<Page()>>;
-
-  /// Throws kIo if it cannot listen there.
-  HttpServer(const project::ListenAddress& address, const Routes& routes);
+  /// `answer` may throw. Throws kIo if it cannot listen, and kProject if the TLS files are of no use.
+  HttpServer(const project::ServerSettings& settings, std::function<Reply(const Request&)> answer);
   ~HttpServer();
 
   /// With the port that it got.
@@ -35,6 +77,7 @@ class HttpServer {
  private:
   std::unique_ptr<httplib::Server> server_;
   std::string url_;
+  std::atomic<bool> is_stopping_ = false;
   std::jthread listener_;
 };
 

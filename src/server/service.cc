@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <format>
+#include <ranges>
 #include <utility>
 
 #include "observe/health_store.h"
@@ -9,15 +10,28 @@
 #include "pipeline/lanes.h"
 
 namespace tarn::server {
+namespace {
 
-Service::Service(project::Project project, const table::Lake& lake, io::Http& http, const pipeline::ServiceLog& log)
-    : project_(std::move(project)), lake_(lake) {
+constexpr int64_t kFailuresPerSecond = 20;
+
+}  // namespace
+
+Service::Service(project::Project project, const table::Lake& lake, io::Http& http, access::AuditTrail& audit,
+                 const pipeline::ServiceLog& log)
+    : project_(std::move(project)),
+      lake_(lake),
+      keeper_(project_, lake_, audit),
+      authenticator_(project_, lake_, http),
+      requests_(project_.server.limits.requests_per_second),
+      failures_(kFailuresPerSecond),
+      rest_(project_, http, lake_.clock) {
   constexpr int64_t kLeastLaneBytes = 64 * kMiB;
   model::order_models(project_, lake_.catalog);
   const pipeline::Lane::Parts parts{project_, lake_, http, turns_, log};
   const int64_t count = std::ssize(pipeline::make_lanes(parts));
   project_.memory_limit_bytes = std::max(project_.memory_limit_bytes / count, kLeastLaneBytes);
   lanes_ = pipeline::make_lanes(parts);
+  lanes_.append_range(pipeline::make_access_lanes(parts, audit) | std::views::as_rvalue);
   working_ = lanes_.size();
   for (const auto& lane : lanes_) {
     threads_.emplace_back([this, &lane](const std::stop_token& stop) {
@@ -25,6 +39,31 @@ Service::Service(project::Project project, const table::Lake& lake, io::Http& ht
       --working_;
     });
   }
+}
+
+access::Caller Service::admit(const std::string& bearer, const std::string& via, const std::string& peer) {
+  access::Caller caller;
+  try {
+    caller = authenticator_.identify(bearer, via);
+  } catch (const Error& error) {
+    turn_away(error, via, peer);
+  }
+  if (!requests_.allows(caller.name)) {
+    throw Error(ErrorKind::kBusy,
+                std::format("{} has made more than {} in a second", caller.name,
+                            format_count(project_.server.limits.requests_per_second, "request")),
+                "slow down, or raise `server.limits.requests_per_second`");
+  }
+  keeper_.require_audit();
+  return caller;
+}
+
+void Service::turn_away(const Error& failure, const std::string& via, const std::string& peer) {
+  if (failure.kind() != ErrorKind::kUnauthenticated) throw Error(failure);
+  keeper_.record({.via = via}, {.action = "denied", .reason = failure.what(), .details = {{"peer", peer}}});
+  if (!failures_.allows(peer))
+    throw Error(ErrorKind::kBusy, "too many requests from this address have no valid credential", "wait a second");
+  throw Error(failure);
 }
 
 void Service::request_stop() {

@@ -1,5 +1,6 @@
 #include "sql/condition.h"
 
+#include <algorithm>
 #include <duckdb/parser/expression/list.hpp>
 #include <duckdb/parser/parsed_expression_iterator.hpp>
 #include <duckdb/parser/parser.hpp>
@@ -9,7 +10,9 @@
 #include <span>
 
 #include "base/error.h"
+#include "base/sql_text.h"
 #include "base/text.h"
+#include "sql/duck_error.h"
 
 namespace tarn::sql {
 namespace {
@@ -168,6 +171,36 @@ Condition read_condition(const std::string& text, const StandIns& stand_ins) {
     throw Error(ErrorKind::kUsage, "the condition is not one SQL expression",
                 "write what would follow WHERE, such as \"email = 'someone@example.com'\"");
   }
+}
+
+Substitution substitute_column(const std::string& expression, std::span<const std::string> names,
+                               const std::string& replacement) {
+  using Pointer = duckdb::unique_ptr<ParsedExpression>;
+  const auto parse = [](const std::string& text) {
+    if (duckdb::Parser::ParseExpressionList(text).size() != 1)
+      throw Error(ErrorKind::kSql, "it must be one expression");
+    return std::move(duckdb::Parser::ParseExpressionList("(" + text + "\n)").front());
+  };
+  Substitution result;
+  const std::function<void(Pointer&)> visit = [&](Pointer& part) {
+    if (part->GetExpressionClass() != ExpressionClass::COLUMN_REF)
+      return duckdb::ParsedExpressionIterator::EnumerateChildren(*part, visit);
+    const auto& path = part->Cast<duckdb::ColumnRefExpression>().column_names;
+    if (std::ranges::none_of(names, [&](const std::string& name) { return equal_ignoring_case(name, path.front()); })) {
+      result.names_other_columns = true;
+      return;
+    }
+    std::string text = replacement;
+    for (const std::string& field : std::span(path).subspan(1))
+      text = std::format("struct_extract({}, {})", text, quote_literal(field));
+    part = parse(text);
+  };
+  calling_duck([&] {
+    Pointer parsed = parse(expression);
+    visit(parsed);
+    result.sql = "(" + (names.empty() ? expression + "\n" : parsed->ToString()) + ")";
+  });
+  return result;
 }
 
 }  // namespace tarn::sql

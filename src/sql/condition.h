@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -29,5 +30,15 @@ struct Condition {
 /// Throws kUsage, and quotes no literal, unless `text` is one expression. A column with stand-ins may only be compared
 /// with literals for equality, or tested for null.
 Condition read_condition(const std::string& text, const StandIns& stand_ins);
+
+struct Substitution {
+  std::string sql;  // in parentheses
+  bool names_other_columns = false;
+};
+
+/// `expression` with `replacement` in place of each column that has one of these names. Throws kSql unless it is one
+/// expression.
+Substitution substitute_column(const std::string& expression, std::span<const std::string> names,
+                               const std::string& replacement);
 
 }  // namespace tarn::sql

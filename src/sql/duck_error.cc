@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "sql/control_characters.h"
+#include "sql/engine.h"
 #include "sql/storage_file_system.h"
 
 namespace tarn::sql {
@@ -12,6 +13,7 @@ namespace {
 
 constexpr const char* kErrorKindKey = "tarn_kind";
 constexpr const char* kErrorHintKey = "tarn_hint";
+constexpr const char* kOutOfMemory = "out of memory: ";
 
 /// DuckDB's messages quote values as they are, and name a table's files by the paths that we gave it.
 std::string readable_message(const std::string& message) {
@@ -25,6 +27,8 @@ std::string without_advice(const std::string& message) {
 }
 
 }  // namespace
+
+bool is_out_of_memory(const Error& error) { return std::string_view(error.what()).starts_with(kOutOfMemory); }
 
 duckdb::Exception to_duck(const Error& error) {
   return {{{kErrorKindKey, std::to_string(std::to_underlying(error.kind()))},
@@ -40,10 +44,9 @@ Error from_duck(const duckdb::ErrorData& error) {
             readable_message(extra.at(kErrorHintKey))};
   }
   switch (error.Type()) {
-    case duckdb::ExceptionType::INTERRUPT: return {ErrorKind::kSql, "the query was cancelled"};
+    case duckdb::ExceptionType::INTERRUPT: return {ErrorKind::kCancelled, "the query was cancelled"};
     case duckdb::ExceptionType::OUT_OF_MEMORY:
-      return {ErrorKind::kSql, "out of memory: " + without_advice(error.RawMessage()),
-              "raise `memory_limit` in tarn.yml"};
+      return {ErrorKind::kSql, kOutOfMemory + without_advice(error.RawMessage()), "raise `memory_limit` in tarn.yml"};
     case duckdb::ExceptionType::MISSING_EXTENSION:
       return {ErrorKind::kSql, without_advice(error.RawMessage()), "tarn loads no DuckDB extensions"};
     default: return {ErrorKind::kSql, readable_message(error.Message())};

@@ -5,8 +5,10 @@
 #include <duckdb/main/connection.hpp>
 #include <duckdb/main/database.hpp>
 #include <duckdb/main/database_manager.hpp>
+#include <duckdb/main/extension/extension_loader.hpp>
 #include <duckdb/parser/parser.hpp>
 #include <duckdb/parser/statement/multi_statement.hpp>
+#include <duckdb/planner/planner.hpp>
 #include <utility>
 
 #include "base/text.h"
@@ -15,6 +17,7 @@
 #include "sql/iceberg_scan.h"
 #include "sql/lake_database.h"
 #include "sql/plan_lineage.h"
+#include "sql/repeatability.h"
 #include "sql/result_rows.h"
 #include "sql/spill_folder.h"
 #include "sql/storage_file_system.h"
@@ -49,6 +52,19 @@ std::string free_database_name(const std::string& wanted, catalog::Catalog* cata
   return is_taken ? "lake" : wanted;
 }
 
+void register_keyed_hash(duckdb::DatabaseInstance& database, std::function<std::string(std::string_view)> hash) {
+  const auto apply = [hash = std::move(hash)](duckdb::DataChunk& input, duckdb::ExpressionState&,
+                                              duckdb::Vector& output) {
+    duckdb::UnaryExecutor::Execute<duckdb::string_t, duckdb::string_t>(
+        input.data[0], output, input.size(), [&](duckdb::string_t text) {
+          return duckdb::StringVector::AddString(output, hash({text.GetData(), text.GetSize()}));
+        });
+  };
+  duckdb::ExtensionLoader(database, "tarn")
+      .RegisterFunction(
+          duckdb::ScalarFunction("tarn_hash", {duckdb::LogicalType::VARCHAR}, duckdb::LogicalType::VARCHAR, apply));
+}
+
 void refuse_extensions(const duckdb::SQLStatement& statement) {
   if (statement.type == duckdb::StatementType::LOAD_STATEMENT ||
       statement.type == duckdb::StatementType::UPDATE_EXTENSIONS_STATEMENT) {
@@ -65,10 +81,8 @@ struct Engine::State {
 
   void run(duckdb::unique_ptr<duckdb::SQLStatement> statement, const std::function<void(Result&)>& on_result) {
     refuse_extensions(*statement);
-    const auto outcome = connection.SendQuery(std::move(statement));
-    if (outcome->HasError()) {
-      throw from_duck(outcome->GetErrorObject());
-    }
+    const auto outcome = start_query(connection, std::move(statement), {}, is_interrupted);
+    if (outcome->HasError()) throw from_duck(outcome->GetErrorObject());
     Result::Rows rows{*connection.context, *outcome};
     if (outcome->properties.return_type == duckdb::StatementReturnType::QUERY_RESULT) {
       Result result(rows);
@@ -79,6 +93,7 @@ struct Engine::State {
     }
   }
 
+  std::atomic<bool> is_interrupted = false;  // DuckDB forgets its own flag as a statement starts
   SpillFolder spill_folder;
   duckdb::DuckDB database;
   duckdb::Connection connection;
@@ -90,8 +105,9 @@ Engine::Engine(io::Storage& storage, catalog::Catalog* catalog, EngineOptions op
     duckdb::DatabaseInstance& database = *state_->database.instance;
     register_iceberg_scan(database, storage, options.folder);
     register_changed_rows(database);
+    if (options.keyed_hash) register_keyed_hash(database, std::move(options.keyed_hash));
     attach_lake(state_->connection, free_database_name(options.database_name, catalog),
-                {storage, catalog, std::move(options.pinned_tables), TableScan(database)});
+                {storage, catalog, std::move(options.pinned_tables), TableScan(database), options.guard});
   });
   // The buffer lets DuckDB's threads work ahead while the caller writes out what it has.
   execute("SET TimeZone = 'UTC'; SET Calendar = 'gregorian'; SET streaming_buffer_size = '8MB'", [](Result&) {});
@@ -132,6 +148,29 @@ QueryLineage Engine::trace(const std::string& query) {
   });
 }
 
-void Engine::interrupt() { state_->connection.Interrupt(); }
+bool Engine::is_repeatable(const std::string& query) {
+  return calling_duck([&] {
+    duckdb::Parser parser;
+    parser.ParseQuery(query);
+    ensure(parser.statements.size() == 1, "a query is one statement");
+    duckdb::ClientContext& context = *state_->connection.context;
+    bool repeats = false;
+    context.RunFunctionInTransaction([&] {
+      duckdb::Planner planner(context);
+      planner.CreatePlan(std::move(parser.statements.front()));
+      repeats = !find_unrepeatable(*planner.plan);
+    });
+    return repeats;
+  });
+}
+
+void Engine::interrupt() {
+  state_->is_interrupted = true;
+  state_->connection.Interrupt();
+}
+
+void Engine::resume() { state_->is_interrupted = false; }
+
+const std::atomic<bool>& Engine::interruption() const { return state_->is_interrupted; }
 
 }  // namespace tarn::sql

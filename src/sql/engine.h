@@ -1,11 +1,13 @@
 #pragma once
 
+#include <atomic>
 #include <filesystem>
 #include <functional>
 #include <memory>
 #include <string>
 #include <vector>
 
+#include "base/error.h"
 #include "base/executor.h"
 #include "base/units.h"
 #include "catalog/catalog.h"
@@ -18,6 +20,7 @@ class Connection;
 
 namespace tarn::sql {
 
+class EntryGuard;
 struct QueryLineage;
 
 struct EngineOptions {
@@ -29,7 +32,13 @@ struct EngineOptions {
   int threads = usable_cores();
   /// Read as given here, whatever the catalog has under their names.
   std::vector<catalog::Table> pinned_tables;
+  /// If there is one, SQL has it as `tarn_hash`. It is called from any thread.
+  std::function<std::string(std::string_view)> keyed_hash;
+  EntryGuard* guard = nullptr;  // for this folder alone
 };
+
+/// Whether a query failed for want of the memory that its engine may use.
+bool is_out_of_memory(const Error& error);
 
 /// An embedded DuckDB whose default database is the catalog, read-only. A statement, or an explicit transaction, sees
 /// each table as it was when first named. It loads no extension, and spills to a temporary folder that it removes.
@@ -47,11 +56,17 @@ class Engine {
   /// PIVOT's columns.
   QueryLineage trace(const std::string& query);
 
-  /// Makes the running statement fail. Safe to call from another thread or a signal handler.
+  /// Whether one SELECT gives the same rows whenever its tables are the same. Throws if it does not bind.
+  bool is_repeatable(const std::string& query);
+
+  /// Makes the running statement fail, and all later ones until resume(). Safe to call from another thread or a signal
+  /// handler.
   void interrupt();
+  void resume();
 
   /// For this folder alone.
   duckdb::Connection& connection();
+  const std::atomic<bool>& interruption() const;
 
  private:
   struct State;

@@ -45,19 +45,25 @@ class LakeNamespace final : public duckdb::SchemaCatalogEntry {
   using SchemaCatalogEntry::SchemaCatalogEntry;
 
   MaybeEntry LookupEntry(CatalogTransaction transaction, const duckdb::EntryLookupInfo& lookup) override {
-    const std::vector<std::string> tables = names_of(lookup.GetCatalogType(), transaction.GetContext());
+    LakeView& lake = LakeView::of(transaction.GetContext(), catalog);
+    if (lake.guard() != nullptr && name == DEFAULT_SCHEMA) {
+      if (CatalogEntry* builtin = lake.guard()->find_builtin(*this, lookup)) return builtin;
+    }
+    if (!has_rows(lookup.GetCatalogType())) return nullptr;
+    const std::vector<std::string> tables = lake.names_in(name);
     const std::string* table = find_spelling(tables, lookup.GetEntryName());
     if (table == nullptr) {
       return nullptr;
     }
-    return LakeView::of(transaction.GetContext(), catalog).entry(*this, *table, lookup.GetAtClause().get());
+    return lake.entry(*this, *table, lookup.GetAtClause().get());
   }
 
-  /// Unlike the inherited one, it loads no table.
+  /// Unlike the inherited one, it makes no entry.
   duckdb::SimilarCatalogEntry GetSimilarEntry(CatalogTransaction transaction,
                                               const duckdb::EntryLookupInfo& lookup) override {
     duckdb::SimilarCatalogEntry best;
-    for (const std::string& table : names_of(lookup.GetCatalogType(), transaction.GetContext())) {
+    if (!has_rows(lookup.GetCatalogType())) return best;
+    for (const std::string& table : LakeView::of(transaction.GetContext(), catalog).listed_in(name)) {
       if (const double score = duckdb::StringUtil::SimilarityRating(table, lookup.GetEntryName()); score > best.score) {
         best.name = table;
         best.score = score;
@@ -68,11 +74,9 @@ class LakeNamespace final : public duckdb::SchemaCatalogEntry {
 
   void Scan(ClientContext& context, CatalogType kind, const std::function<void(CatalogEntry&)>& visit) override {
     // DuckDB keeps tables and views in one set: it asks for tables to get both, and for views to get those.
-    if (kind != CatalogType::TABLE_ENTRY && kind != CatalogType::VIEW_ENTRY) {
-      return;
-    }
+    if (!has_rows(kind)) return;
     const auto only = kind == CatalogType::VIEW_ENTRY ? std::optional(kind) : std::nullopt;
-    for (const std::string& table : LakeView::of(context, catalog).names_in(name, only)) {
+    for (const std::string& table : LakeView::of(context, catalog).listed_in(name, only)) {
       visit(LakeView::of(context, catalog).entry(*this, table, nullptr));
     }
   }
@@ -95,11 +99,7 @@ class LakeNamespace final : public duckdb::SchemaCatalogEntry {
   void Alter(CatalogTransaction, duckdb::AlterInfo&) override { refuse_write(); }
 
  private:
-  std::vector<std::string> names_of(CatalogType kind, ClientContext& context) {
-    return kind == CatalogType::TABLE_ENTRY || kind == CatalogType::VIEW_ENTRY
-               ? LakeView::of(context, catalog).names_in(name)
-               : std::vector<std::string>{};
-  }
+  static bool has_rows(CatalogType kind) { return kind == CatalogType::TABLE_ENTRY || kind == CatalogType::VIEW_ENTRY; }
 };
 
 class LakeCatalog final : public duckdb::Catalog {
@@ -130,8 +130,9 @@ class LakeCatalog final : public duckdb::Catalog {
   }
 
   void ScanSchemas(ClientContext& context, std::function<void(duckdb::SchemaCatalogEntry&)> visit) override {
-    for (const std::string& space : LakeView::of(context, *this).namespaces()) {
-      visit(namespace_entry(space));
+    LakeView& lake = LakeView::of(context, *this);
+    for (const std::string& space : lake.namespaces()) {
+      if (lake.guard() == nullptr || !lake.listed_in(space).empty()) visit(namespace_entry(space));
     }
   }
 

@@ -10,6 +10,7 @@
 #include <set>
 #include <utility>
 
+#include "base/sql_text.h"
 #include "base/text.h"
 #include "iceberg/view_metadata.h"
 #include "sql/duck_error.h"
@@ -49,23 +50,8 @@ class LakeTableEntry final : public duckdb::TableCatalogEntry {
 
 std::unique_ptr<LakeTableEntry> make_table_entry(duckdb::SchemaCatalogEntry& space, const std::string& name,
                                                  const LakeSource& source, const TableVersion& version) {
-  duckdb::CreateTableInfo info(space, name);
-  for (const iceberg::Field& field : version.schema->fields) {
-    if (field.required) {
-      const duckdb::LogicalIndex index(info.columns.LogicalColumnCount());
-      info.constraints.push_back(duckdb::make_uniq<duckdb::NotNullConstraint>(index));
-    }
-    duckdb::ColumnDefinition column(field.name, to_duck(field.type));
-    if (!field.doc.empty()) {
-      column.SetComment(duckdb::Value(field.doc));
-    }
-    info.columns.AddColumn(std::move(column));
-  }
-  if (const auto comment = version.metadata->properties.find("comment");
-      comment != version.metadata->properties.end()) {
-    info.comment = duckdb::Value(comment->second);
-  }
-  return std::make_unique<LakeTableEntry>(space, info, source, version);
+  return std::make_unique<LakeTableEntry>(
+      space, *describe_table(space, name, version.schema->fields, version.metadata->properties), source, version);
 }
 
 std::unique_ptr<duckdb::CatalogEntry> make_stand_in_entry(duckdb::SchemaCatalogEntry& space, const LakeSource& source,
@@ -86,7 +72,37 @@ TableVersion travel(const TableVersion& current, const duckdb::BoundAtClause& at
   return current.at_time(instant_micros(client, at.GetValue()));
 }
 
+/// For a connection whose zone is UTC.
+std::string at_clause_of(const duckdb::BoundAtClause* at, duckdb::ClientContext& client) {
+  if (at == nullptr) return "";
+  if (equal_ignoring_case(at->Unit(), "version") || at->GetValue().IsNull()) {
+    return std::format(" AT (VERSION => {})", quote_literal(at->GetValue().ToString()));
+  }
+  return std::format(" AT (TIMESTAMP => make_timestamp({}))", instant_micros(client, at->GetValue()));
+}
+
 }  // namespace
+
+std::unique_ptr<duckdb::CreateTableInfo> describe_table(duckdb::SchemaCatalogEntry& space, const std::string& name,
+                                                        std::span<const iceberg::Field> columns,
+                                                        const iceberg::Properties& properties) {
+  auto info = std::make_unique<duckdb::CreateTableInfo>(space, name);
+  for (const iceberg::Field& field : columns) {
+    if (field.required) {
+      const duckdb::LogicalIndex index(info->columns.LogicalColumnCount());
+      info->constraints.push_back(duckdb::make_uniq<duckdb::NotNullConstraint>(index));
+    }
+    duckdb::ColumnDefinition column(field.name, to_duck(field.type));
+    if (!field.doc.empty()) {
+      column.SetComment(duckdb::Value(field.doc));
+    }
+    info->columns.AddColumn(std::move(column));
+  }
+  if (const auto comment = properties.find("comment"); comment != properties.end()) {
+    info->comment = duckdb::Value(comment->second);
+  }
+  return info;
+}
 
 void refuse_write() {
   throw to_duck(Error(ErrorKind::kSql, "the lake is read-only in SQL: its tables are written by `tarn run`",
@@ -109,20 +125,33 @@ std::vector<std::string> LakeView::names_in(const std::string& space, std::optio
   return names;
 }
 
+std::vector<std::string> LakeView::listed_in(const std::string& space, std::optional<duckdb::CatalogType> kind) {
+  std::vector<std::string> names = names_in(space, kind);
+  if (guard() == nullptr) return names;
+  std::erase_if(names, [&](const std::string& name) {
+    return !called_by_duck([&] { return guard()->may_list({space, name}); });
+  });
+  return names;
+}
+
 duckdb::CatalogEntry& LakeView::entry(duckdb::SchemaCatalogEntry& space, const std::string& name,
                                       const duckdb::BoundAtClause* at) {
   const bool is_view = listing().kinds.at({space.name, name}) == duckdb::CatalogType::VIEW_ENTRY;
   return called_by_duck([&]() -> duckdb::CatalogEntry& {
     const std::scoped_lock lock(mutex_);
+    const std::string guarded_at = guard() != nullptr ? at_clause_of(at, *context.lock()) : "";
     if (is_view) {  // DuckDB hands `at` on to the tables under it
-      return view_entry(space, {space.name, name});
+      return view_entry(space, {space.name, name}, guarded_at);
     }
     const catalog::Table& table = load({space.name, name});
     TableVersion version = TableVersion::current(table.name.full(), table.metadata);
     if (at != nullptr) {
+      if (guard() != nullptr)
+        guard()->entry_for(space, table, version, "");  // a denial comes before any word of snapshots
       version = travel(version, *at, *context.lock());
     }
     auto& entry = entries_[{table.name, version.snapshot, version.schema}];
+    if (!entry && guard() != nullptr) entry = guard()->entry_for(space, table, version, guarded_at);
     if (!entry) {
       entry = with_context(version.name, [&] { return make_table_entry(space, name, source_, version); });
     }
@@ -171,13 +200,16 @@ const catalog::Table& LakeView::load(const catalog::TableName& name) {
   return tables_.at(name);
 }
 
-duckdb::CatalogEntry& LakeView::view_entry(duckdb::SchemaCatalogEntry& space, const catalog::TableName& name) {
-  auto& entry = view_entries_[name];
+duckdb::CatalogEntry& LakeView::view_entry(duckdb::SchemaCatalogEntry& space, const catalog::TableName& name,
+                                           const std::string& at) {
+  auto& entry = view_entries_[{name, at}];
   if (!entry) {
     const std::optional<catalog::View> view = source_.catalog->load_view(name);
     if (!view) {
       throw Error(ErrorKind::kNotFound, std::format("{} has just been dropped", name.full()));
     }
+    if (guard() != nullptr) entry = guard()->entry_for(space, *view, at);
+    if (entry) return *entry;
     entry = with_context(name.full(), [&] {
       return stops_at_views_ ? make_stand_in_entry(space, source_, *view) : make_view_entry(space, *view);
     });

@@ -15,13 +15,36 @@
 
 namespace tarn::sql {
 
+/// Stands between a caller's SQL and the lake's names. It is called from any thread.
+class EntryGuard {
+ public:
+  using Entry = std::unique_ptr<duckdb::CatalogEntry>;
+  virtual ~EntryGuard() = default;
+
+  virtual bool may_list(const catalog::TableName& name) = 0;
+  /// What the caller gets in place of a table or a view; null for the thing itself. They throw if it gets nothing. `at`
+  /// is its AT clause as SQL, or empty.
+  virtual Entry entry_for(duckdb::SchemaCatalogEntry& space, const catalog::Table& table, const TableVersion& version,
+                          const std::string& at) = 0;
+  virtual Entry entry_for(duckdb::SchemaCatalogEntry& space, const catalog::View& view, const std::string& at) = 0;
+  /// A view, function or type that comes before DuckDB's own. Null if there is none.
+  virtual duckdb::CatalogEntry* find_builtin(duckdb::SchemaCatalogEntry& space,
+                                             const duckdb::EntryLookupInfo& lookup) = 0;
+};
+
 /// What the attached database is made of.
 struct LakeSource {
   io::Storage& storage;
   catalog::Catalog* catalog;  // null: there are no tables
   std::vector<catalog::Table> pinned_tables;
   TableScan scan;
+  EntryGuard* guard = nullptr;
 };
+
+/// A table with these columns, and the comment among these properties.
+std::unique_ptr<duckdb::CreateTableInfo> describe_table(duckdb::SchemaCatalogEntry& space, const std::string& name,
+                                                        std::span<const iceberg::Field> columns,
+                                                        const iceberg::Properties& properties);
 
 /// The answer to any statement that would change the lake.
 [[noreturn]] void refuse_write();
@@ -39,6 +62,10 @@ class LakeView final : public duckdb::Transaction {
   /// Its tables and views, or just those of one kind. A pinned table hides a view of its name.
   std::vector<std::string> names_in(const std::string& space, std::optional<duckdb::CatalogType> kind = {});
 
+  /// Those of them that the guard lets be known.
+  std::vector<std::string> listed_in(const std::string& space, std::optional<duckdb::CatalogType> kind = {});
+  EntryGuard* guard() const { return source_.guard; }
+
   /// One of names_in(), now or at a point in its history. The entry lives as long as this does.
   duckdb::CatalogEntry& entry(duckdb::SchemaCatalogEntry& space, const std::string& name,
                               const duckdb::BoundAtClause* at);
@@ -55,15 +82,16 @@ class LakeView final : public duckdb::Transaction {
 
   const Listing& listing();
   const catalog::Table& load(const catalog::TableName& name);
-  duckdb::CatalogEntry& view_entry(duckdb::SchemaCatalogEntry& space, const catalog::TableName& name);
+  duckdb::CatalogEntry& view_entry(duckdb::SchemaCatalogEntry& space, const catalog::TableName& name,
+                                   const std::string& at);
 
   const LakeSource& source_;
   std::mutex mutex_;  // catalog functions run on DuckDB's threads
   bool stops_at_views_ = false;
   std::optional<Listing> listing_;
   std::map<catalog::TableName, catalog::Table> tables_;
-  std::map<EntryKey, std::unique_ptr<duckdb::TableCatalogEntry>> entries_;
-  std::map<catalog::TableName, std::unique_ptr<duckdb::CatalogEntry>> view_entries_;
+  std::map<EntryKey, EntryGuard::Entry> entries_;
+  std::map<std::pair<catalog::TableName, std::string>, EntryGuard::Entry> view_entries_;
 };
 
 }  // namespace tarn::sql

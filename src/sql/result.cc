@@ -1,6 +1,7 @@
 #include "sql/result.h"
 
 #include <arrow/io/interfaces.h>
+#include <arrow/ipc/writer.h>
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
 #include <parquet/arrow/writer.h>
@@ -18,7 +19,7 @@
 namespace tarn::sql {
 namespace {
 
-/// Holds what the Parquet writer has written since it was last asked, so that no exception passes through Arrow.
+/// Holds what a writer of Arrow's has written since it was last asked, so that no exception passes through Arrow.
 class PendingBytes final : public arrow::io::OutputStream {
  public:
   arrow::Status Write(const void* data, int64_t length) override {
@@ -58,6 +59,17 @@ void print_parquet(Result& result, const std::vector<std::string>& names, const 
   pending->pass_to(sink);
 }
 
+void print_arrow(Result& result, const ByteSink& sink) {
+  const auto pending = std::make_shared<PendingBytes>();
+  const auto writer = table::unwrap(arrow::ipc::MakeStreamWriter(pending, result.arrow_schema(ForeignTypes::kAsText)));
+  result.read_batches(ForeignTypes::kAsText, [&](const table::Batch& batch) {
+    table::check(writer->WriteRecordBatch(*batch));
+    pending->pass_to(sink);
+  });
+  table::check(writer->Close());
+  pending->pass_to(sink);
+}
+
 /// EXPLAIN's rows are a kind of plan and its drawing.
 void print_plan(Result::Rows& rows, const ByteSink& sink) {
   while (const auto chunk = rows.next_chunk()) {
@@ -81,10 +93,12 @@ void print_box(Result::Rows& rows, const PrintOptions& options, const ByteSink& 
 
 /// Does what Fetch() would until a chunk is ready. An error on one of DuckDB's threads interrupts the others, and
 /// Fetch() would report that interruption and drop its cause.
-void wait_for_chunk(duckdb::StreamQueryResult& stream, duckdb::ClientContext& context) {
+void wait_for_chunk(duckdb::StreamQueryResult& stream, duckdb::ClientContext& context,
+                    const std::atomic<bool>* is_stopped) {
   try {
     for (auto state = stream.ExecuteTask(); !duckdb::StreamQueryResult::IsChunkReady(state);
          state = stream.ExecuteTask()) {
+      if (is_stopped != nullptr && *is_stopped) context.Interrupt();
       if (state == duckdb::StreamExecutionResult::BLOCKED) stream.WaitForTask();
     }
   } catch (const duckdb::InterruptException&) {
@@ -96,15 +110,32 @@ void wait_for_chunk(duckdb::StreamQueryResult& stream, duckdb::ClientContext& co
 
 }  // namespace
 
+duckdb::unique_ptr<duckdb::QueryResult> start_query(duckdb::Connection& connection,
+                                                    duckdb::unique_ptr<duckdb::SQLStatement> statement,
+                                                    Parameters parameters, const std::atomic<bool>& is_stopped) {
+  using enum duckdb::PendingExecutionResult;
+  const auto pending =
+      connection.PendingQuery(std::move(statement), parameters, duckdb::QueryResultOutputType::ALLOW_STREAMING);
+  for (auto state = RESULT_NOT_READY; !pending->HasError() && !duckdb::PendingQueryResult::IsResultReady(state);) {
+    if (is_stopped) connection.Interrupt();
+    if (state == BLOCKED || state == NO_TASKS_AVAILABLE) pending->WaitForTask();
+    state = pending->ExecuteTask();
+  }
+  if (pending->HasError()) return duckdb::make_uniq<duckdb::MaterializedQueryResult>(pending->GetErrorObject());
+  return pending->Execute();
+}
+
 duckdb::unique_ptr<duckdb::DataChunk> Result::Rows::next_chunk() {
+  if (read_ahead || has_ended) return std::move(read_ahead);
   if (result.type == duckdb::QueryResultType::STREAM_RESULT) {
-    wait_for_chunk(result.Cast<duckdb::StreamQueryResult>(), context);
+    wait_for_chunk(result.Cast<duckdb::StreamQueryResult>(), context, is_stopped);
   }
   auto chunk = result.Fetch();
   if (result.HasError()) {
     throw from_duck(result.GetErrorObject());
   }
-  return chunk && chunk->size() > 0 ? std::move(chunk) : nullptr;
+  has_ended = !chunk || chunk->size() == 0;
+  return has_ended ? nullptr : std::move(chunk);
 }
 
 duckdb::vector<std::string> Result::Rows::distinct_names() const {
@@ -123,6 +154,7 @@ void Result::print(const PrintOptions& options, const ByteSink& sink) {
       case ResultFormat::kCsv: return print_csv(rows_, sink);
       case ResultFormat::kJson: return print_json_array(rows_, sink);
       case ResultFormat::kJsonLines: return print_json_lines(rows_, sink);
+      case ResultFormat::kArrow: return print_arrow(*this, sink);
       case ResultFormat::kParquet: return print_parquet(*this, rows_.distinct_names(), sink);
     }
   });

@@ -8,7 +8,7 @@
 
 namespace tarn::sql {
 
-enum class ResultFormat { kTable, kCsv, kJson, kJsonLines, kParquet };
+enum class ResultFormat { kTable, kCsv, kJson, kJsonLines, kParquet, kArrow };
 
 struct PrintOptions {
   ResultFormat format = ResultFormat::kTable;
@@ -28,6 +28,7 @@ class Result {
   struct Rows;  // in result_rows.h, for this folder alone
 
   explicit Result(Rows& rows) : rows_(rows) {}
+  Rows& rows() { return rows_; }
 
   /// HUGEINT is a decimal(38, 0), UUID is `arrow.uuid`, ENUM and JSON are text, and an ARRAY is a list.
   std::shared_ptr<arrow::Schema> arrow_schema(ForeignTypes foreign) const;

@@ -58,8 +58,8 @@ PlanDetails describe_finished_scan(duckdb::TableFunctionDynamicToStringInput& in
   return details;
 }
 
-/// Optimizers compare and copy scans by serializing them, and leave alone one that refuses. With no serializer at
-/// all, scans of different tables would look the same.
+}  // namespace
+
 void refuse_serialization(duckdb::TableFunction& scan) {
   constexpr const char* kRefusal = "a scan of an Iceberg table cannot be serialized";
   scan.verify_serialization = false;
@@ -70,8 +70,6 @@ void refuse_serialization(duckdb::TableFunction& scan) {
     throw duckdb::NotImplementedException(kRefusal);
   };
 }
-
-}  // namespace
 
 TableScan::TableScan(duckdb::DatabaseInstance& database)
     : function_(

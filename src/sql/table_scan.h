@@ -28,4 +28,8 @@ class TableScan {
   duckdb::table_function_bind_t bind_parquet_;
 };
 
+/// Optimizers compare and copy scans by serializing them, and leave alone one that refuses. With no serializer at
+/// all, scans of different tables would look the same.
+void refuse_serialization(duckdb::TableFunction& scan);
+
 }  // namespace tarn::sql

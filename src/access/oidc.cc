@@ -1,0 +1,155 @@
+#include "access/oidc.h"
+
+#define JWT_DISABLE_PICOJSON
+#include <jwt-cpp/traits/nlohmann-json/defaults.h>
+
+#include <format>
+#include <map>
+
+#include "base/calendar.h"
+#include "base/error.h"
+#include "iceberg/json.h"
+
+namespace tarn::access {
+namespace {
+
+constexpr int64_t kMicrosBetweenFetches = 2 * kMicrosPerSecond;  // so that made-up key ids cannot flood the provider
+constexpr int64_t kKeysAreFreshMicros = 300 * kMicrosPerSecond;
+constexpr int64_t kKeysAreUsableMicros = kMicrosPerHour;  // while the provider is away
+constexpr size_t kClockSkewSeconds = 30;
+
+using JwtVerifier = decltype(jwt::verify());
+
+/// The key decides the algorithm, never the token. False for a key that is not for signatures, or of another kind.
+bool allow_key(JwtVerifier& verifier, const iceberg::Json& key) {
+  const auto text = [&](std::string_view name) {
+    return iceberg::optional_member<std::string>(key, name).value_or("");
+  };
+  if (text("use") == "enc") return false;
+  if (text("kty") == "RSA") {
+    const std::string pem = jwt::helper::create_public_key_from_rsa_components(text("n"), text("e"));
+    verifier.allow_algorithm(jwt::algorithm::rs256(pem))
+        .allow_algorithm(jwt::algorithm::rs384(pem))
+        .allow_algorithm(jwt::algorithm::rs512(pem));
+    verifier.allow_algorithm(jwt::algorithm::ps256(pem));
+    return true;
+  }
+  if (text("kty") != "EC" || (text("crv") != "P-256" && text("crv") != "P-384")) return false;
+  const std::string pem = jwt::helper::create_public_key_from_ec_components(text("crv"), text("x"), text("y"));
+  text("crv") == "P-256" ? verifier.allow_algorithm(jwt::algorithm::es256(pem))
+                         : verifier.allow_algorithm(jwt::algorithm::es384(pem));
+  return true;
+}
+
+/// "realm_access.roles" is looked for as it is, and then as a path.
+const iceberg::Json* find_claim(const iceberg::Json& claims, std::string_view name) {
+  if (!claims.is_object()) return nullptr;
+  if (const iceberg::Json* found = iceberg::find_member(claims, name)) return found;
+  const size_t dot = name.find('.');
+  const iceberg::Json* outer =
+      dot == std::string_view::npos ? nullptr : iceberg::find_member(claims, name.substr(0, dot));
+  return outer == nullptr ? nullptr : find_claim(*outer, name.substr(dot + 1));
+}
+
+[[noreturn]] void refuse_token(std::string_view why) {
+  throw Error(ErrorKind::kUnauthenticated, std::format("the token is not valid: {}", why));
+}
+
+auto decode_token(const std::string& token) {
+  try {
+    return jwt::decode(token);
+  } catch (const std::exception&) {
+    refuse_token("it is no JWT");
+  }
+}
+
+}  // namespace
+
+struct OidcVerifier::Keys {
+  int64_t fetched_micros = 0;
+  std::map<std::string, JwtVerifier> by_id;
+
+  /// A token may leave the id out where there is one key.
+  const JwtVerifier* find(const std::string& id) const {
+    if (id.empty() && by_id.size() == 1) return &by_id.begin()->second;
+    return by_id.contains(id) ? &by_id.at(id) : nullptr;
+  }
+};
+
+OidcIdentity OidcVerifier::verify(const std::string& token) {
+  const auto decoded = decode_token(token);
+  const auto& header = decoded.get_header_json();
+  const std::string key_id =
+      header.contains("kid") && header.at("kid").is_string() ? header.at("kid").get<std::string>() : "";
+  const auto keys = keys_with(key_id);
+  const JwtVerifier* verifier = keys->find(key_id);
+  if (verifier == nullptr) refuse_token("the provider has no such key");
+  std::error_code failure;
+  try {
+    verifier->verify(decoded, failure);
+  } catch (const std::exception&) {
+    refuse_token("it is malformed");
+  }
+  if (failure) refuse_token(failure.message());
+  if (!decoded.has_expires_at()) refuse_token("it has no `exp`");
+
+  const iceberg::Json claims = decoded.get_payload_json();
+  const iceberg::Json* name = find_claim(claims, settings_.name_claim);
+  if (name == nullptr || !name->is_string()) refuse_token(std::format("it has no `{}`", settings_.name_claim));
+  OidcIdentity identity{name->get<std::string>()};
+  if (const iceberg::Json* groups = find_claim(claims, settings_.groups_claim)) {
+    for (const iceberg::Json& group : *groups) {  // a lone string is a list of one
+      if (group.is_string()) identity.groups.push_back(group.get<std::string>());
+    }
+  }
+  return identity;
+}
+
+std::shared_ptr<const OidcVerifier::Keys> OidcVerifier::keys_with(const std::string& key_id) {
+  const auto is_younger = [&](int64_t micros) {
+    const auto keys = keys_.load();
+    return keys && clock_.now_micros() - keys->fetched_micros < micros;
+  };
+  const bool has_key = is_younger(kKeysAreUsableMicros) && keys_.load()->find(key_id) != nullptr;
+  if (has_key && is_younger(kKeysAreFreshMicros)) return keys_;
+  std::unique_lock lock(fetch_mutex_, std::defer_lock);
+  if (!has_key) lock.lock();
+  std::string failure = "it failed a moment ago";
+  if ((lock.owns_lock() || lock.try_lock()) && clock_.now_micros() >= next_fetch_micros_) {
+    try {
+      keys_ = fetch_keys();
+    } catch (const std::exception& error) {
+      failure = error.what();
+    }
+    next_fetch_micros_ = clock_.now_micros() + kMicrosBetweenFetches;
+  }
+  if (is_younger(kKeysAreUsableMicros)) return keys_;
+  throw Error(ErrorKind::kIo, "cannot get the identity provider's keys: " + failure, "check `server.oidc` in tarn.yml");
+}
+
+std::shared_ptr<const OidcVerifier::Keys> OidcVerifier::fetch_keys() {
+  const auto get = [&](const std::string& url) {
+    if (!io::is_private_url(url)) throw Error(ErrorKind::kIo, "its `jwks_uri` is not https");
+    const io::HttpResponse response = http_.get(
+        {.url = url, .trusted_certificates = settings_.trusted_certificates, .timeout = std::chrono::seconds(5)});
+    if (response.status != 200) throw Error(ErrorKind::kIo, std::format("it answered {}", response.status));
+    return iceberg::parse_json(response.body);
+  };
+  const std::string& issuer = settings_.issuer;
+  const iceberg::Json discovery =
+      get(issuer.substr(0, issuer.find_last_not_of('/') + 1) + "/.well-known/openid-configuration");
+  if (const auto named = iceberg::required_member<std::string>(discovery, "issuer"); named != issuer) {
+    throw Error(ErrorKind::kIo, std::format("it calls itself {}", named));
+  }
+  const iceberg::Json published = get(iceberg::required_member<std::string>(discovery, "jwks_uri"));
+  auto keys = std::make_shared<Keys>(clock_.now_micros());
+  for (const iceberg::Json& key : iceberg::required_array(published, "keys")) {
+    JwtVerifier verifier =
+        jwt::verify().with_issuer(issuer).with_audience(settings_.audience).leeway(kClockSkewSeconds);
+    if (allow_key(verifier, key))
+      keys->by_id.emplace(iceberg::optional_member<std::string>(key, "kid").value_or(""), std::move(verifier));
+  }
+  return keys;
+}
+
+}  // namespace tarn::access

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "iceberg/json.h"
+#include "iceberg/view_metadata.h"
+
+namespace tarn::iceberg {
+
+/// Applies the REST specification's `requirements` and `updates` of a view. It does no I/O. Throws kConflict for a
+/// requirement that fails, and kInvalidData for updates that make no valid view.
+ViewMetadata apply_view_request(ViewMetadata view, const Json& request, int64_t now_ms);
+
+}  // namespace tarn::iceberg

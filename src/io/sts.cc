@@ -1,0 +1,85 @@
+#include "io/sts.h"
+
+#include <aws/core/utils/xml/XmlSerializer.h>
+
+#include <algorithm>
+#include <cctype>
+#include <format>
+#include <nlohmann/json.hpp>
+
+#include "base/error.h"
+#include "io/aws_service.h"
+#include "io/location.h"
+
+namespace tarn::io {
+namespace {
+
+std::string session_policy(const S3Settings& storage, const std::string& role_arn, const FolderAccess& access) {
+  const auto [bucket, key] = object_name(access.folder);
+  if (key.empty() || access.folder.find_first_of("*?$") != std::string::npos) {
+    throw Error(ErrorKind::kUnsupported, std::format("no credentials can be limited to {}", access.folder),
+                "keep the table in a folder of its own, whose name has no `*`, `?` or `$`");
+  }
+  const std::string partition =
+      role_arn.starts_with("arn:aws-") ? role_arn.substr(0, role_arn.find(':', 4)) : "arn:aws";
+  const std::string whole = std::format("{}:s3:::{}", partition, bucket);
+  const std::string files = std::format("{}/{}/*", whole, key);
+  auto statements = nlohmann::json::array();
+  const auto add = [&](const char* effect, const std::vector<std::string>& actions, const std::string& resource) {
+    statements.push_back({{"Effect", effect}, {"Action", actions}, {"Resource", resource}});
+  };
+  add("Allow", {"s3:ListBucket"}, whole);
+  statements.back()["Condition"]["StringLike"]["s3:prefix"] = std::format("{}/*", key);
+  add("Allow", {"s3:GetBucketLocation"}, whole);
+  add("Allow", {"s3:GetObject"}, files);
+  if (access.may_write) {
+    add("Allow", {"s3:PutObject", "s3:DeleteObject", "s3:AbortMultipartUpload"}, files);
+    add("Deny", {"s3:PutObject"}, files + ".metadata.json*");
+  }
+  if (!storage.kms_keys.empty() && storage.endpoint.empty()) add("Allow", {"kms:Decrypt", "kms:GenerateDataKey"}, "*");
+  return nlohmann::json{{"Version", "2012-10-17"}, {"Statement", statements}}.dump();
+}
+
+std::string session_name(const std::string& holder) {
+  constexpr size_t kLongestName = 64;
+  std::string name = ("tarn-" + holder).substr(0, kLongestName);
+  std::ranges::replace_if(
+      name, [](unsigned char c) { return std::isalnum(c) == 0 && c != '@' && c != '.' && c != '-'; }, '_');
+  return name;
+}
+
+}  // namespace
+
+S3Grant assume_role(Http& http, const S3Settings& storage, const std::string& endpoint, const std::string& role_arn,
+                    const FolderAccess& access) {
+  const AwsSignature signature = aws_signature("sts", storage.region);
+  const std::string& chosen = endpoint.empty() ? storage.endpoint : endpoint;
+  const HttpResponse response = with_context("STS", [&] {
+    return http.post(
+        {.url = chosen.empty() ? std::format("https://sts.{}.amazonaws.com", signature.region) : chosen,
+         .headers = {{"Content-Type", "application/x-www-form-urlencoded"}},
+         .aws_signature = signature},
+        std::format("Action=AssumeRole&Version=2011-06-15&RoleSessionName={}&DurationSeconds={}&Policy={}{}{}",
+                    percent_encoded(session_name(access.holder)), access.duration.count(),
+                    percent_encoded(session_policy(storage, role_arn, access)),
+                    role_arn.empty() ? "" : "&RoleArn=", percent_encoded(role_arn)));
+  });
+  const auto answer = Aws::Utils::Xml::XmlDocument::CreateFromXmlString(response.body);
+  const auto text_at = [&](std::initializer_list<const char*> path) {
+    Aws::Utils::Xml::XmlNode node = answer.GetRootElement();
+    for (const char* name : path) node = node.IsNull() ? node : node.FirstChild(name);
+    return node.IsNull() ? "" : node.GetText();
+  };
+  S3Grant grant{.access_key = text_at({"AssumeRoleResult", "Credentials", "AccessKeyId"}),
+                .secret_key = text_at({"AssumeRoleResult", "Credentials", "SecretAccessKey"}),
+                .session_token = text_at({"AssumeRoleResult", "Credentials", "SessionToken"}),
+                .region = signature.region,
+                .endpoint = storage.endpoint,
+                .path_style = storage.path_style};
+  if (!grant.access_key.empty()) return grant;
+  throw Error(ErrorKind::kIo,
+              std::format("STS gave no credentials: {} {}", response.status, text_at({"Error", "Code"})),
+              "check `server.sts` in tarn.yml, and that tarn may assume that role");
+}
+
+}  // namespace tarn::io

@@ -1,0 +1,130 @@
+#include <algorithm>
+#include <array>
+#include <format>
+
+#include "access/detokenize.h"
+#include "access/query_session.h"
+#include "base/text.h"
+#include "iceberg/json.h"
+#include "observe/ops_rows.h"
+#include "observe/side_run.h"
+#include "pipeline/pause.h"
+#include "project/table_names.h"
+#include "server/routes.h"
+
+namespace tarn::server {
+namespace {
+
+using iceberg::Json;
+
+struct WireFormat {
+  std::string_view name;
+  std::string_view content_type;
+  sql::ResultFormat format;
+};
+
+constexpr auto kWireFormats =
+    std::to_array<WireFormat>({{"json", "application/json", sql::ResultFormat::kJson},
+                               {"jsonl", "application/x-ndjson", sql::ResultFormat::kJsonLines},
+                               {"arrow", "application/vnd.apache.arrow.stream", sql::ResultFormat::kArrow}});
+
+const WireFormat& format_wanted_by(const Request& request) {
+  const std::string name = request.parameter("format");
+  const auto* found = std::ranges::find_if(kWireFormats, [&](const WireFormat& format) {
+    return name.empty() ? request.header("Accept").contains(format.content_type) : name == format.name;
+  });
+  if (found != kWireFormats.end()) return *found;
+  if (name.empty()) return kWireFormats.front();
+  throw Error(ErrorKind::kUsage, std::format("there is no format {}", quote_for_message(name)),
+              "ask for json, jsonl or arrow");
+}
+
+Reply json_reply(const Json& body) {
+  return {200, "application/json", body.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n'};
+}
+
+/// The status is that of the first rows.
+Reply run_sql(const std::shared_ptr<Service>& service, const access::Caller& caller, const Request& request) {
+  struct Running {
+    std::shared_ptr<Service> service;
+    access::QuerySession session;
+
+    Running(std::shared_ptr<Service> its_service, const access::Caller& caller, const Request& request)
+        : service(std::move(its_service)), session(service->keeper(), caller, request.is_abandoned) {}
+  };
+  const WireFormat& wanted = format_wanted_by(request);
+  std::string query = request.body();
+  if (request.header("Content-Type").starts_with("application/json"))
+    query = iceberg::required_member<std::string>(iceberg::parse_json(query), "sql");
+  const auto running = std::make_shared<Running>(service, caller, request);
+  sql::Result& result = running->session.open(query);
+  return {.content_type = std::string(wanted.content_type), .stream = [running, &result, &wanted](const auto& write) {
+            running->session.reading([&] { result.print({.format = wanted.format}, write); });
+            running->session.close();
+          }};
+}
+
+catalog::TableName table_in(const Json& body) {
+  const auto name = iceberg::required_member<std::string>(body, "table");
+  const size_t dot = name.rfind('.');
+  if (dot == std::string::npos) iceberg::refuse_json("table", "a full name, such as silver.orders");
+  return {name.substr(0, dot), name.substr(dot + 1)};
+}
+
+Reply reverse_tokens(Service& service, const access::Caller& caller, const Json& body) {
+  std::vector<std::string> tokens;
+  for (const Json& token : iceberg::required_array(body, "tokens"))
+    tokens.push_back(iceberg::json_as<std::string>(token, "tokens"));
+  Json values = Json::array();
+  for (const auto& value : access::detokenize(service.keeper(), caller, table_in(body),
+                                              iceberg::required_member<std::string>(body, "column"), tokens)) {
+    values.push_back(value ? Json(*value) : Json());
+  }
+  return json_reply({{"values", values}});
+}
+
+Reply pause_or_resume(Service& service, const access::Caller& caller, const std::string& action, const Json& body) {
+  access::Gatekeeper& keeper = service.keeper();
+  const catalog::TableName table = table_in(body);
+  const auto subject = access::Subject::named(keeper.project, keeper.lake.catalog, table);
+  const auto roles = keeper.decider().granted(caller.roles, &project::Role::operate, subject);
+  if (roles.empty()) keeper.deny(caller, table, "no role of the caller has `operate` on it");
+  if (!project::is_pipeline_table(keeper.project, table) || subject.root() != table || subject.schema() == nullptr ||
+      subject.is_view()) {
+    throw Error(ErrorKind::kUsage, std::format("{} is no silver table or model that has been built", table.full()));
+  }
+  const std::string reason = iceberg::optional_member<std::string>(body, "reason").value_or("");
+  const observe::SideRun run(keeper.project, keeper.lake);
+  observe::record_audit(run.context(), {.action = action,
+                                        .table = table.full(),
+                                        .actor = caller.name,
+                                        .reason = reason,
+                                        .role = roles.front()->name,
+                                        .via = caller.via});
+  pipeline::set_paused(run.context(), table, action == "pause" ? std::optional(reason) : std::nullopt);
+  return json_reply({{"table", table.full()}, {"paused", action == "pause"}});
+}
+
+}  // namespace
+
+Reply answer_api(const std::shared_ptr<Service>& service, const Request& request) {
+  const access::Caller caller = service->admit(request.authorization("Bearer"), "http", request.peer);
+  const std::string route = request.method == "POST" && request.path.size() == 2 ? request.path.back() : "";
+  if (route == "sql") return run_sql(service, caller, request);
+  if (route == "detokenize") return reverse_tokens(*service, caller, iceberg::parse_json(request.body()));
+  if (route == "pause" || route == "resume")
+    return pause_or_resume(*service, caller, route, iceberg::parse_json(request.body()));
+  throw Error(ErrorKind::kNotFound, "there is no such route",
+              "POST to /api/sql, /api/detokenize, /api/pause or /api/resume");
+}
+
+void require_metrics_access(Service& service, const Request& request) {
+  const access::Caller caller = service.admit(request.authorization("Bearer"), "http", request.peer);
+  access::Gatekeeper& keeper = service.keeper();
+  const catalog::TableName runs = observe::ops_table("runs");
+  const access::Decision decision =
+      keeper.decider().decide(caller.roles, access::Subject::named(keeper.project, keeper.lake.catalog, runs));
+  if (decision.role == nullptr) keeper.deny(caller, runs, decision.why);
+}
+
+}  // namespace tarn::server

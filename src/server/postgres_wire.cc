@@ -1,0 +1,142 @@
+#include "server/postgres_wire.h"
+
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <openssl/ssl.h>
+#include <poll.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <array>
+#include <format>
+
+#include "base/text.h"
+#include "base/units.h"
+
+namespace tarn::server {
+namespace {
+
+constexpr timeval kPatienceInMessage{.tv_sec = 10};
+constexpr timeval kPatienceWithReader{.tv_sec = 60};
+constexpr size_t kFlushBytes = 64 * kKiB;
+
+std::string_view sql_state_of(const Error& error) {
+  // DuckDB's messages start with their class.
+  constexpr auto kStates =
+      std::to_array<std::pair<std::string_view, std::string_view>>({{"Parser Error", "42601"},
+                                                                    {"Catalog Error: Table", "42P01"},
+                                                                    {"Catalog Error", "42704"},
+                                                                    {"Binder Error: Referenced column", "42703"},
+                                                                    {"Binder Error", "42000"},
+                                                                    {"out of memory", "53200"}});
+  switch (error.kind()) {
+    case ErrorKind::kSql:
+      for (const auto& [start, state] : kStates) {
+        if (std::string_view(error.what()).starts_with(start)) return state;
+      }
+      return "22000";
+    case ErrorKind::kCancelled: return "57014";
+    case ErrorKind::kUnauthenticated: return "28P01";
+    case ErrorKind::kDenied: return "42501";
+    case ErrorKind::kBusy: return "53000";
+    case ErrorKind::kNotFound: return "42P01";
+    case ErrorKind::kUnsupported: return "0A000";
+    case ErrorKind::kInvalidData: return "22000";
+    case ErrorKind::kIo: return "58030";
+    default: return "XX000";
+  }
+}
+
+}  // namespace
+
+PostgresWire::PostgresWire(int socket) : socket_(socket), tls_(nullptr, SSL_free) {
+  const int yes = 1;
+  ::setsockopt(socket_, IPPROTO_TCP, TCP_NODELAY, &yes, sizeof yes);
+  ::setsockopt(socket_, SOL_SOCKET, SO_KEEPALIVE, &yes, sizeof yes);
+  ::setsockopt(socket_, SOL_SOCKET, SO_RCVTIMEO, &kPatienceInMessage, sizeof kPatienceInMessage);
+  ::setsockopt(socket_, SOL_SOCKET, SO_SNDTIMEO, &kPatienceWithReader, sizeof kPatienceWithReader);
+}
+
+PostgresWire::~PostgresWire() { ::close(socket_); }
+
+void PostgresWire::start_tls(SSL_CTX* context) {
+  tls_.reset(SSL_new(context));
+  if (!tls_ || SSL_set_fd(tls_.get(), socket_) != 1 || SSL_accept(tls_.get()) != 1) throw ConnectionLost();
+}
+
+bool PostgresWire::has_hung_up() const {
+  pollfd wanted{socket_, POLLRDHUP};
+  return ::poll(&wanted, 1, 0) > 0;
+}
+
+bool PostgresWire::wait(std::chrono::milliseconds patience) {
+  pollfd wanted{socket_, POLLIN};
+  return (tls_ && SSL_pending(tls_.get()) > 0) || ::poll(&wanted, 1, static_cast<int>(patience.count())) > 0;
+}
+
+std::string PostgresWire::read(size_t count) {
+  std::string bytes;
+  while (bytes.size() < count) {
+    const size_t had = bytes.size();
+    const int wanted = static_cast<int>(std::min(count - had, kFlushBytes));
+    bytes.resize(had + wanted);
+    const ssize_t got =
+        tls_ ? SSL_read(tls_.get(), bytes.data() + had, wanted) : ::recv(socket_, bytes.data() + had, wanted, 0);
+    if (got <= 0) throw ConnectionLost();
+    bytes.resize(had + got);
+  }
+  return bytes;
+}
+
+PostgresMessage PostgresWire::receive(bool has_type, int64_t most_bytes) {
+  const std::string head = read(sizeof(int32_t) + (has_type ? 1 : 0));
+  WireReader reader(head);
+  const char type = has_type ? reader.symbol() : '\0';
+  const int64_t length = int64_t{reader.number<int32_t>()} - int64_t{sizeof(int32_t)};
+  if (length < 0 || length > most_bytes) {
+    throw PostgresError("08P01", std::format("a message is larger than {}, or is not in Postgres's protocol",
+                                             format_byte_size(most_bytes)));
+  }
+  return {type, read(length)};
+}
+
+void PostgresWire::send(char type, std::string_view body) {
+  out_ += type;
+  append_wire_number(out_, static_cast<int32_t>(body.size() + sizeof(int32_t)));
+  out_ += body;
+  if (out_.size() >= kFlushBytes) flush();
+}
+
+void PostgresWire::send_current_error(bool is_fatal) {
+  const Error error = current_error();
+  std::string_view state = sql_state_of(error);
+  try {
+    throw;
+  } catch (const PostgresError& stated) {
+    state = stated.state;
+  } catch (const ConnectionLost&) {
+    throw;
+  } catch (...) {  // NOLINT(bugprone-empty-catch): its kind gives its state
+  }
+  const std::string_view severity = is_fatal ? "FATAL" : "ERROR";
+  std::string body;
+  for (const auto& [field, text] :
+       {std::pair('S', severity), {'V', severity}, {'C', state}, {'M', error.what()}, {'H', error.hint()}}) {
+    if (!text.empty()) append_wire_text(body += field, escape_invalid_utf8(text));
+  }
+  send('E', body += '\0');
+  flush();
+}
+
+void PostgresWire::flush() {
+  for (std::string_view rest = out_; !rest.empty();) {
+    const int wanted = static_cast<int>(std::min(rest.size(), kFlushBytes));
+    const ssize_t sent =
+        tls_ ? SSL_write(tls_.get(), rest.data(), wanted) : ::send(socket_, rest.data(), wanted, MSG_NOSIGNAL);
+    if (sent <= 0) throw ConnectionLost();
+    rest.remove_prefix(sent);
+  }
+  out_.clear();
+}
+
+}  // namespace tarn::server

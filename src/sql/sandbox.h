@@ -1,0 +1,17 @@
+#pragma once
+
+#include <duckdb/main/connection.hpp>
+#include <string>
+
+// What SQL that is not trusted may do. Both lists name what is allowed, so what a later DuckDB adds is refused.
+namespace tarn::sql {
+
+/// Makes every table function that reads more than its arguments or the catalog throw kDenied, and likewise file names
+/// in FROM and the functions that show settings or plans.
+void close_outside_world(duckdb::Connection& connection);
+
+/// The parts of one query: the last gives its rows, and any before it find a PIVOT's columns. Throws kDenied for any
+/// other statement, before DuckDB acts on it in any way.
+duckdb::vector<duckdb::unique_ptr<duckdb::SQLStatement>> parse_only_query(const std::string& text);
+
+}  // namespace tarn::sql
