@@ -22,6 +22,7 @@ SCENARIOS = {
     "tokenize": "the load with and without a tokenized column",
     "compact": "compaction beside Spark",
     "postgres": "a snapshot and a catch-up beside Postgres's own clients, and a run's requests to S3",
+    "rest": "loadTable under wrk, 32 committers at once, and SQL under a policy",
     "serve": "from a commit in Postgres to silver, for 20 minutes",
 }
 

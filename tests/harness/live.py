@@ -84,11 +84,11 @@ class Mirror:
 class Served:
     """`tarn serve` on a free port."""
 
-    def __init__(self, project, log_name="serve.log"):
+    def __init__(self, project, *options, log_name="serve.log"):
         self._log = project.root.parent / log_name
         with self._log.open("a") as log:
             self.process = subprocess.Popen(
-                project.command("serve", "--listen", "127.0.0.1:0"),
+                project.command("serve", "--listen", "127.0.0.1:0", *options),
                 env=project.env,
                 stdout=subprocess.PIPE,
                 stderr=log,

@@ -156,7 +156,7 @@ def test_a_second_instance_stands_by_and_takes_over(mirror):
     project.table("files")
     with Served(project) as first:
         mirror.wait_for_equal()
-        with Served(project, "second.log") as second:
+        with Served(project, log_name="second.log") as second:
             for n in range(5):
                 mirror.execute(f"INSERT INTO items VALUES ({10 + n}, 'x')")
                 project.land("files", {"id": n})
