@@ -240,15 +240,21 @@ bool CopyState::is_current(const observe::RunContext& run, const catalog::Table&
   if (unrepeatable_micros &&
       run.started_micros - *unrepeatable_micros > run.project.server.model_interval.count() * 1000)
     return false;
-  return !inputs.empty() && std::ranges::all_of(inputs, [&](const auto& input) {
-    const auto now = input.first == source ? std::optional(source_now) : run.lake.catalog.load(input.first);
-    return now && id_of(now->metadata->head()) == input.second;
-  });
+  return inputs.contains(source) && inputs.at(source) == id_of(source_now.metadata->head()) &&
+         !has_new_lookups(run.lake.catalog);
 }
 
 bool CopyState::can_go_on_from(const catalog::Table& source_now) const {
   return inputs.contains(source_now.name) &&
          (!inputs.at(source_now.name) || snapshot_in(source_now, inputs.at(source_now.name)) != nullptr);
+}
+
+bool CopyState::has_new_lookups(catalog::Catalog& catalog) const {
+  return std::ranges::any_of(inputs, [&](const auto& input) {
+    if (input.first == source) return false;
+    const auto now = catalog.load(input.first);
+    return !now || id_of(now->metadata->head()) != input.second;
+  });
 }
 
 bool CopyState::has_lost_an_input(catalog::Catalog& catalog) const {

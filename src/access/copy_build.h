@@ -22,6 +22,8 @@ struct CopyState {
   bool is_current(const observe::RunContext& run, const catalog::Table& source_now) const;
   /// If the snapshot that it read is gone, as after an erasure, its own earlier ones must go too.
   bool can_go_on_from(const catalog::Table& source_now) const;
+  /// Whether the other tables that its SQL reads have changed, which is as if the policy had.
+  bool has_new_lookups(catalog::Catalog& catalog) const;
   bool has_lost_an_input(catalog::Catalog& catalog) const;
 };
 

@@ -41,19 +41,12 @@ std::vector<const project::RowFilter*> filters_covering(const project::Role& rol
 
 bool holds_rows_back(const project::RowFilter* filter) { return !equal_ignoring_case(trim(filter->sql), "true"); }
 
-/// A column may have been renamed under the rule, which would then let it through.
-const project::ColumnRule* rule_on_missing_column(const project::Role& role, const Subject& subject) {
-  const std::string prefix = lower_case(subject.name().full()) + '.';
-  const auto found = std::ranges::find_if(role.column_rules, [&](const project::ColumnRule& rule) {
-    const std::string pattern = lower_case(rule.columns.pattern);
-    if (rule.mask == project::Mask::kNone || pattern.contains('*') || !pattern.starts_with(prefix)) return false;
-    return std::ranges::none_of(subject.fields(), [&](const KnownField& field) {
-      return field.is_current && std::ranges::any_of(field.paths, [&](const std::string& path) {
-               return pattern == prefix + path || (!field.has_named_fields && pattern.starts_with(prefix + path + '.'));
-             });
-    });
+bool has_column(const Subject& subject, const std::string& wanted) {
+  return std::ranges::any_of(subject.fields(), [&](const KnownField& field) {
+    return field.is_current && std::ranges::any_of(field.paths, [&](const std::string& path) {
+             return wanted == path || (!field.has_named_fields && wanted.starts_with(path + '.'));
+           });
   });
-  return found == role.column_rules.end() ? nullptr : &*found;
 }
 
 }  // namespace
@@ -75,6 +68,15 @@ Decision Decider::decide(std::span<const std::string> roles, const Subject& subj
     }
   }
   return best;
+}
+
+bool Decider::may_list(std::span<const std::string> roles, const catalog::TableName& name) const {
+  try {
+    return name.space != project::kState && decide(roles, Subject::named(project_, catalog_, name)).role != nullptr;
+  } catch (const Error& error) {
+    if (!is_damage(error)) throw;
+    return false;
+  }
 }
 
 std::vector<const project::Role*> Decider::granted(std::span<const std::string> roles, Grants kind,
@@ -115,6 +117,8 @@ std::string Decider::reason_to_close(const project::Role& role, const Subject& s
                                      const Decision& decision) const {
   if (subject.name().space == project::kOps)
     return "it holds measurements of every table, and the role has masks or row filters";
+  if (decision.filter_rules.empty() && std::ranges::contains(origins.tables, project::kOps, &catalog::TableName::space))
+    return "it is made from the measurements in `ops`, and `row_filters` does not say which rows the role may see";
   if (decision.filter_rules.empty() && !role.row_filters.empty()) {
     std::set<catalog::TableName> inputs = origins.tables;
     if (subject.name().space == project::kQuarantine) inputs.insert(subject.root());
@@ -127,8 +131,8 @@ std::string Decider::reason_to_close(const project::Role& role, const Subject& s
     }
   }
   if (subject.schema() == nullptr) return "";
-  if (const project::ColumnRule* rule = rule_on_missing_column(role, subject)) {
-    return std::format("the role has a rule on a column that it lacks: {}", rule->columns.text);
+  if (const project::ColumnRule* rule = rule_on_missing_column(role, subject, origins)) {
+    return std::format("the role has a rule on a column that is not there: {}", rule->columns.text);
   }
   if (subject.is_foreign_view() && decision.is_restricted())
     return "another engine's view cannot be masked or filtered; put the rule on its tables";
@@ -140,11 +144,35 @@ std::string Decider::reason_to_close(const project::Role& role, const Subject& s
              : "";
 }
 
+/// Of any table whose rules count for this one. The column may have been renamed, and would then pass in the clear.
+const project::ColumnRule* Decider::rule_on_missing_column(const project::Role& role, const Subject& subject,
+                                                           const model::Origins& origins) const {
+  if (role.column_rules.empty()) return nullptr;
+  std::set<catalog::TableName> related(std::from_range, subject.family());
+  for (const catalog::TableName& input : origins.tables)
+    related.insert_range(Subject(project_, catalog_, input, {}).family());
+  for (const project::ColumnRule& rule : role.column_rules) {
+    const std::string pattern = lower_case(rule.columns.pattern);
+    if (rule.mask == project::Mask::kNone || pattern.contains('*')) continue;
+    for (const catalog::TableName& name : related) {
+      if (!pattern.starts_with(lower_case(name.full()) + '.')) continue;
+      const Subject named = name == subject.name() ? subject : Subject::named(project_, catalog_, name);
+      if (named.schema() != nullptr && !has_column(named, pattern.substr(name.full().size() + 1))) return &rule;
+    }
+  }
+  return nullptr;
+}
+
 /// A model's table or view stays tarn's after the model is gone, since its origins do.
 bool Decider::takes_outside_writes(const Subject& subject) const {
   const catalog::TableName& name = subject.name();
   return !project::is_reserved_namespace(name.space) && !project::is_pipeline_table(project_, name) &&
          subject.origins().columns.empty();
+}
+
+bool is_damage(const Error& error) {
+  using enum ErrorKind;
+  return error.kind() == kNotFound || error.kind() == kInvalidData || error.kind() == kUnsupported;
 }
 
 Error denial(const catalog::TableName& table, std::string_view why) {

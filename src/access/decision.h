@@ -44,6 +44,9 @@ class Decider {
     return decide(roles, Subject(project_, catalog_, view));
   }
 
+  /// False too for a damaged one, so that it spoils no listing.
+  bool may_list(std::span<const std::string> roles, const catalog::TableName& name) const;
+
   /// Those of the roles that have such a grant on it.
   std::vector<const project::Role*> granted(std::span<const std::string> roles, Grants kind,
                                             const Subject& subject) const;
@@ -52,11 +55,16 @@ class Decider {
   Decision decide_for(const project::Role& role, const Subject& subject) const;
   std::string reason_to_close(const project::Role& role, const Subject& subject, const model::Origins& origins,
                               const Decision& decision) const;
+  const project::ColumnRule* rule_on_missing_column(const project::Role& role, const Subject& subject,
+                                                    const model::Origins& origins) const;
   bool takes_outside_writes(const Subject& subject) const;
 
   const project::Project& project_;
   catalog::Catalog& catalog_;
 };
+
+/// Whether loading a table failed for what its files hold or lack, and not for a service that is away.
+bool is_damage(const Error& error);
 
 /// kDenied, as callers are told it.
 Error denial(const catalog::TableName& table, std::string_view why);

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <atomic>
-#include <functional>
 #include <memory>
+#include <mutex>
+#include <set>
 
 #include "access/audit_trail.h"
 #include "access/decision.h"
@@ -26,12 +26,14 @@ class Gatekeeper {
   [[noreturn]] void deny(const Caller& caller, const catalog::TableName& table, std::string_view why) const;
   void require_audit() const { audit_.require_room(); }
 
-  /// Counts among the running queries for as long as it lives. Throws kBusy at the limit.
-  std::shared_ptr<void> take_query_slot();
+  /// Counts among the running queries for as long as it lives. Throws kBusy at the limit, of which a quarter is kept
+  /// from any one caller.
+  std::shared_ptr<void> take_query_slot(const Caller& caller);
 
  private:
   AuditTrail& audit_;
-  std::atomic<int64_t> running_queries_ = 0;
+  std::mutex mutex_;
+  std::multiset<std::string> querying_;  // a caller for each running query
 };
 
 }  // namespace tarn::access

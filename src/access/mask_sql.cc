@@ -23,7 +23,10 @@ bool is_treated_inside(const Treatments& treatments, const iceberg::Type& type) 
   });
 }
 
-std::string masked(const Treatment& treatment, const iceberg::Type& type, const std::string& value) {
+std::string masked(const Treatments& treatments, const iceberg::Field& field, const std::string& value) {
+  const Treatment& treatment = treatments.at(field.id);
+  const iceberg::Type& type = field.type;
+  if (is_treated_inside(treatments, type)) return "NULL";  // its mask might show those parts
   const bool has_year =
       type.kind == TypeKind::kDate || (type.kind >= TypeKind::kTimestamp && type.kind <= TypeKind::kTimestampTzNs);
   const std::string text = std::format("CAST({} AS VARCHAR)", value);
@@ -41,7 +44,7 @@ std::string masked(const Treatment& treatment, const iceberg::Type& type, const 
 std::string with_inner_masks(const Treatments& treatments, const iceberg::Field& field, const std::string& value) {
   if (const auto own = treatments.find(field.id); own != treatments.end()) {
     const bool fits = !gives_text(own->second) || field.type.kind == TypeKind::kString;
-    return fits ? masked(own->second, field.type, value) : "NULL";
+    return fits ? masked(treatments, field, value) : "NULL";
   }
   if (!is_treated_inside(treatments, field.type)) return value;
   if (field.type.kind == TypeKind::kList) {
@@ -81,7 +84,7 @@ std::vector<sql::VisibleColumn> visible_columns(const Treatments& treatments, co
     sql::VisibleColumn& column = columns.emplace_back(field);
     forget_defaults(column.field);
     if (own != treatments.end()) {
-      column.expression = masked(own->second, field.type, quote_identifier(field.name));
+      column.expression = masked(treatments, field, quote_identifier(field.name));
       if (gives_text(own->second)) column.field.type = {TypeKind::kString};
     } else if (is_treated_inside(treatments, field.type)) {
       column.expression = with_inner_masks(treatments, field, quote_identifier(field.name));

@@ -8,6 +8,7 @@
 
 #include "base/calendar.h"
 #include "base/error.h"
+#include "base/units.h"
 #include "iceberg/json.h"
 
 namespace tarn::access {
@@ -16,6 +17,7 @@ namespace {
 constexpr int64_t kMicrosBetweenFetches = 2 * kMicrosPerSecond;  // so that made-up key ids cannot flood the provider
 constexpr int64_t kKeysAreFreshMicros = 300 * kMicrosPerSecond;
 constexpr int64_t kKeysAreUsableMicros = kMicrosPerHour;  // while the provider is away
+constexpr size_t kLongestToken = 16 * kKiB;
 constexpr size_t kClockSkewSeconds = 30;
 
 using JwtVerifier = decltype(jwt::verify());
@@ -56,8 +58,15 @@ const iceberg::Json* find_claim(const iceberg::Json& claims, std::string_view na
 }
 
 auto decode_token(const std::string& token) {
+  if (token.size() > kLongestToken) refuse_token("it is too long");
   try {
-    return jwt::decode(token);
+    using Alphabet = jwt::alphabet::base64url;
+    int parts = 0;
+    return jwt::decode(token, [&](const std::string& part) {
+      std::string bytes = jwt::base::decode<Alphabet>(jwt::base::pad<Alphabet>(part));
+      if (++parts < 3) iceberg::parse_json(bytes);  // which bounds the depth, as the library does not
+      return bytes;
+    });
   } catch (const std::exception&) {
     refuse_token("it is no JWT");
   }
@@ -146,8 +155,11 @@ std::shared_ptr<const OidcVerifier::Keys> OidcVerifier::fetch_keys() {
   for (const iceberg::Json& key : iceberg::required_array(published, "keys")) {
     JwtVerifier verifier =
         jwt::verify().with_issuer(issuer).with_audience(settings_.audience).leeway(kClockSkewSeconds);
-    if (allow_key(verifier, key))
-      keys->by_id.emplace(iceberg::optional_member<std::string>(key, "kid").value_or(""), std::move(verifier));
+    try {
+      if (allow_key(verifier, key))
+        keys->by_id.emplace(iceberg::optional_member<std::string>(key, "kid").value_or(""), std::move(verifier));
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): a malformed key spoils no other
+    }
   }
   return keys;
 }

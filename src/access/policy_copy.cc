@@ -5,6 +5,7 @@
 #include <map>
 #include <mutex>
 #include <ranges>
+#include <semaphore>
 
 #include "access/copy_build.h"
 #include "base/text.h"
@@ -41,8 +42,16 @@ void remove_folder(io::Storage& storage, const std::string& folder) {
   for (const io::FileInfo& file : storage.list(folder)) storage.remove(file.location);
 }
 
-/// Its files go too, since credentials for them cannot be taken back.
+/// Its files go too, since credentials for them cannot be taken back. First it loses its readers, so that if this is
+/// cut short, it is served to nobody and is withdrawn again.
 void withdraw(const table::Lake& lake, const catalog::Table& copy) {
+  iceberg::RemoveProperties readers;
+  for (const std::string& key : copy.metadata->properties | std::views::keys) {
+    if (key.starts_with(kReaderPrefix)) readers.keys.push_back(key);
+  }
+  const catalog::TableCommit closing{copy.name, {iceberg::AssertTableUuid{copy.metadata->uuid}}, {readers}};
+  if (lake.catalog.commit({&closing, 1}).outcome == catalog::CommitOutcome::kLanded)
+    remove_folder(lake.storage, copy.metadata->location + "/data");
   table::replan_on_conflict(lake, [&] {
     const auto now = lake.catalog.load(copy.name);
     if (!now || now->metadata->uuid != copy.metadata->uuid) return;
@@ -77,7 +86,7 @@ std::optional<Decision> decision_giving(const observe::RunContext& run, const ca
 std::optional<Decision> confirm(const observe::RunContext& run, const catalog::Table& copy,
                                 const std::optional<catalog::Table>& source) {
   std::optional<Decision> decision;
-  if (source && CopyState::of(copy).can_go_on_from(*source)) {
+  if (source && CopyState::of(copy).can_go_on_from(*source) && !CopyState::of(copy).has_new_lookups(run.lake.catalog)) {
     for (const std::string& key : copy.metadata->properties | std::views::keys) {
       if (!key.starts_with(kReaderPrefix)) continue;
       decision = decision_giving(run, copy.name, *source, key);
@@ -92,6 +101,10 @@ std::optional<Decision> confirm(const observe::RunContext& run, const catalog::T
 std::optional<catalog::Table> refresh(const observe::RunContext& run, const catalog::TableName& name,
                                       const catalog::TableName& source_name, const std::string& reader) {
   const auto turn = turn_at(name);
+  static std::counting_semaphore<> builds(2);  // each has a DuckDB, with its share of memory
+  builds.acquire();
+  const std::unique_ptr<std::counting_semaphore<>, void (*)(std::counting_semaphore<>*)> held(
+      &builds, [](auto* room) { room->release(); });
   std::optional<catalog::Table> copy;
   table::replan_on_conflict(run.lake, [&] {
     // Before the source, so that a build from a later one that lands meanwhile is a conflict.

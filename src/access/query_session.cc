@@ -52,7 +52,7 @@ sql::GuardedEngine& QuerySession::engine() {
 void QuerySession::begin() {
   close();
   keeper_.require_audit();
-  slot_ = keeper_.take_query_slot();
+  slot_ = keeper_.take_query_slot(caller_);
   has_timed_out_ = false;
   if (!holds_snapshots_) catalog_.forget();
   decisions_.clear();
@@ -146,26 +146,21 @@ void QuerySession::fail(const Error& error) {
   throw Error(error);
 }
 
-Decision QuerySession::decision_on(const catalog::TableName& name) {
+Decision QuerySession::require_read(const catalog::TableName& name) {
   const std::scoped_lock lock(mutex_);
   if (!decisions_.contains(name)) {
     decisions_.emplace(
         name,
         Decider(keeper_.project, catalog_).decide(caller_.roles, Subject::named(keeper_.project, catalog_, name)));
   }
-  return decisions_.at(name);
-}
-
-Decision QuerySession::require_read(const catalog::TableName& name) {
-  Decision decision = decision_on(name);
+  const Decision& decision = decisions_.at(name);
   if (decision.role != nullptr) return decision;
-  const std::scoped_lock lock(mutex_);
   denied_table_ = name.full();
   throw denial(name, decision.why);
 }
 
 bool QuerySession::may_list(const catalog::TableName& name) {
-  return name.space != project::kState && decision_on(name).role != nullptr;
+  return Decider(keeper_.project, catalog_).may_list(caller_.roles, name);
 }
 
 std::optional<sql::Restriction> QuerySession::restriction_of(const catalog::Table& table,

@@ -60,7 +60,6 @@ class QuerySession final : sql::Guard {
   sql::GuardedEngine& engine();
   void begin();
   void watch(const std::stop_token& stop);
-  Decision decision_on(const catalog::TableName& name);
   Decision require_read(const catalog::TableName& name);
   void record_reads();
   [[noreturn]] void fail(const Error& error);

@@ -61,6 +61,9 @@ class FieldCollector {
     const auto [place, is_new] = places_.try_emplace(field.id, fields.size());
     known.id = field.id;
     known.has_named_fields = holds_named_fields(field.type);
+    known.may_have_keys =
+        !known.has_named_fields && (field.type.is_nested() || field.type.kind == iceberg::TypeKind::kString ||
+                                    field.type.kind == iceberg::TypeKind::kBinary);
     if (is_new) fields.push_back(known);
     if (!std::ranges::contains(fields[place->second].paths, path)) fields[place->second].paths.push_back(path);
     add_inside(field.type, path, known.is_current);
@@ -118,6 +121,9 @@ Subject::Subject(const project::Project& project, catalog::Catalog& catalog, cat
     declared_columns_ = source->columns;
     keep_tags(source->settings.properties, tags_);
   } else if (model != project.models.end()) {
+    // A column that the project has renamed keeps its tags until it is built again.
+    keep_tags(stored, tags_);
+    std::erase_if(tags_, [](const auto& tag) { return !tag.first.starts_with(kColumnTagPrefix); });
     keep_tags(model->settings.properties, tags_);
   } else {
     const auto silver = root() != name_ ? catalog.load(root()) : std::nullopt;

@@ -19,6 +19,7 @@ struct KnownField {
   std::vector<std::string> paths;  // every name that it has or had, in lower case: "address.city"
   bool is_column = true;
   bool has_named_fields = false;
+  bool may_have_keys = false;  // that no schema names, as a map or JSON text has
   bool is_current = false;
 };
 
@@ -27,6 +28,9 @@ class Subject {
  public:
   Subject(const project::Project& project, catalog::Catalog& catalog, const catalog::Table& table);
   Subject(const project::Project& project, catalog::Catalog& catalog, const catalog::View& view);
+  /// With these properties, and no columns.
+  Subject(const project::Project& project, catalog::Catalog& catalog, catalog::TableName name,
+          const iceberg::Properties& stored);
   /// As the catalog has it now, or else as the project declares it.
   static Subject named(const project::Project& project, catalog::Catalog& catalog, const catalog::TableName& name);
 
@@ -56,9 +60,6 @@ class Subject {
   model::Origins origins() const;
 
  private:
-  Subject(const project::Project& project, catalog::Catalog& catalog, catalog::TableName name,
-          const iceberg::Properties& stored);
-
   catalog::Catalog* catalog_;
   catalog::TableName name_;
   std::vector<catalog::TableName> family_;

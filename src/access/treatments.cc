@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "project/added_columns.h"
 #include "project/name_words.h"
+#include "project/table_names.h"
 #include "sql/condition.h"
 
 namespace tarn::access {
@@ -46,6 +47,8 @@ class OwnRules {
 
   /// A rule that names the field in full, or `none`, comes before all other masks.
   std::optional<Treatment> treatment_of(const KnownField& field, std::optional<Treatment> general = {}) const {
+    if (auto why = implied_by_others(field); why && !is_named_itself(field))
+      return Treatment{.mask = Mask::kNull, .why = std::move(*why)};
     std::optional<Treatment> particular;
     for (const project::ColumnRule& rule : role_.column_rules) {
       if (selects(rule.columns, field)) {
@@ -56,12 +59,18 @@ class OwnRules {
         tighten(general, {.mask = Mask::kNull, .why = rule.columns.text});
       }
     }
-    if (auto why = implied_by_others(field)) tighten(general, {.mask = Mask::kNull, .why = std::move(*why)});
     if (particular && particular->mask == Mask::kNone) return std::nullopt;
     return particular ? particular : general;
   }
 
  private:
+  /// In this very table, and not by a pattern or as another layer's.
+  bool is_named_itself(const KnownField& field) const {
+    return std::ranges::any_of(role_.column_rules, [&](const project::ColumnRule& rule) {
+      return equal_ignoring_case(rule.columns.pattern, subject_.name().full() + '.' + field.paths.front());
+    });
+  }
+
   bool is_any_name(const KnownField& field, const auto& fits) const {
     return std::ranges::any_of(subject_.family(), [&](const catalog::TableName& table) {
       return std::ranges::any_of(
@@ -83,9 +92,12 @@ class OwnRules {
 
   /// A key of a map, or of JSON in a string, cannot be masked alone.
   bool selects_inside(const project::Selector& selector, const KnownField& field) const {
-    if (selector.tags.empty())
-      return is_any_name(
-          field, [&](const std::string& name) { return lies_below(lower_case(selector.pattern), lower_case(name)); });
+    for (size_t dot = selector.pattern.find('.'); dot != std::string::npos; dot = selector.pattern.find('.', dot + 1)) {
+      const std::string outer = selector.pattern.substr(0, dot);
+      if (outer.ends_with('*') || (outer.contains('*') && !field.may_have_keys)) continue;
+      if (is_any_name(field, [&](const std::string& name) { return matches_pattern(outer, name); })) return true;
+    }
+    if (selector.tags.empty()) return false;
     return std::ranges::any_of(subject_.tags_inside(field),
                                [&](const Tags& tags) { return has_tags(selector, with_table_tags(tags)); });
   }
@@ -129,6 +141,26 @@ class InheritedRules {
                  std::span<const KnownField> fields)
       : project_(project), catalog_(catalog), role_(role), fields_(fields) {}
 
+  void follow(const KnownField& column, const std::set<model::Origin>& origins) {
+    std::map<catalog::TableName, bool> has_any_left;
+    for (const model::Origin& origin : origins) {
+      follow(column, origin);
+      has_any_left[origin.table] |= !has_gone_with_its_tags(origin);
+    }
+    const auto goes_by_tags = [](const project::ColumnRule& rule) { return !rule.columns.tags.empty(); };
+    for (const auto& [table, has_any] : has_any_left) {
+      if (has_any || std::ranges::none_of(role_.column_rules, goes_by_tags)) continue;
+      tighten(found[column.id],
+              {.mask = Mask::kNull,
+               .why = std::format("{} no longer has the column that it is from, nor its tags", table.full())});
+    }
+  }
+
+  std::map<iceberg::FieldId, std::optional<Treatment>> found;
+
+ private:
+  using Treated = std::vector<std::pair<KnownField, Treatment>>;
+
   void follow(const KnownField& column, const model::Origin& origin) {
     for (const auto& [field, treatment] : treated_in(origin)) {
       for (const std::string& path : field.paths) {
@@ -146,10 +178,14 @@ class InheritedRules {
     }
   }
 
-  std::map<iceberg::FieldId, std::optional<Treatment>> found;
-
- private:
-  using Treated = std::vector<std::pair<KnownField, Treatment>>;
+  /// After follow(). A source table keeps the columns that it drops, and a model does not.
+  bool has_gone_with_its_tags(const model::Origin& origin) const {
+    if (origin.table.space != project::kGold || origin.path == model::kEveryColumn || origin.path.starts_with('_'))
+      return false;
+    return std::ranges::none_of(tables_.at(origin.table).subject.fields(), [&](const KnownField& field) {
+      return field.is_current && (origin.path == field.paths.front() || lies_below(origin.path, field.paths.front()));
+    });
+  }
 
   const KnownField* find(const std::string& path) const {
     const auto field =
@@ -217,9 +253,7 @@ Treatments treatments_for(const project::Project& project, catalog::Catalog& cat
   Treatments treatments;
   for (const KnownField& field : fields) {
     if (is_model && field.is_column) {
-      for (const std::string& name : field.paths) {
-        for (const model::Origin& origin : origins.of_column(name)) inherited.follow(field, origin);
-      }
+      for (const std::string& name : field.paths) inherited.follow(field, origins.of_column(name));
     }
     if (is_model && field.is_column && !field.is_current) {  // its tags have gone with it
       treatments[field.id] = {.mask = Mask::kHide, .why = "only earlier snapshots have it"};

@@ -6,10 +6,14 @@
 #include <mutex>
 #include <nlohmann/json.hpp>
 #include <print>
+#include <ranges>
 #include <set>
+#include <thread>
 
 #include "base/text.h"
 #include "cli/terminal.h"
+#include "model/model_graph.h"
+#include "project/policy_file.h"
 #include "project/problems.h"
 #include "server/postgres_server.h"
 #include "server/routes.h"
@@ -44,10 +48,11 @@ std::set<std::string> project_file_versions(const std::filesystem::path& root) {
 }
 
 struct RunningProject {
-  RunningProject(const GlobalOptions& global, access::AuditTrail& audit)
-      : workspace(global), service(workspace.project(), workspace.lake(), workspace.http(), audit, log_line) {}
+  RunningProject(std::unique_ptr<Workspace> opened, access::AuditTrail& audit)
+      : workspace(std::move(opened)),
+        service(workspace->project(), workspace->lake(), workspace->http(), audit, log_line) {}
 
-  Workspace workspace;
+  std::unique_ptr<Workspace> workspace;
   server::Service service;
 };
 
@@ -66,15 +71,9 @@ class Supervisor {
     if (is_forced || (is_steady && seen_ != loaded_)) load();
   }
 
-  /// Whether all lanes ended in time.
-  bool stop() {
+  void stop() {
     replace(nullptr);
-    const auto deadline = std::chrono::steady_clock::now() + kPatienceAtExit;
-    while (!std::ranges::all_of(retired_, [](const auto& old) { return old->service.has_stopped(); })) {
-      if (std::chrono::steady_clock::now() > deadline) return false;
-      SystemClock().sleep(std::chrono::milliseconds(10));
-    }
-    return true;
+    retired_.clear();
   }
 
   /// A sick table is no reason to restart the process, so that is not an error status.
@@ -108,20 +107,40 @@ class Supervisor {
   void load() {
     try {
       const bool is_first = !current();
-      replace(std::make_shared<RunningProject>(global_, audit_));
+      auto workspace = std::make_unique<Workspace>(global_);
+      model::order_models(workspace->project(), workspace->lake().catalog);
+      replace(std::make_shared<RunningProject>(std::move(workspace), audit_));
       log_line(is_first ? "the project is running" : "the project has been loaded again");
       last_failure_.clear();
       loaded_ = seen_;
     } catch (const Error& error) {
       const bool may_pass = error.kind() == ErrorKind::kIo;
       if (!may_pass && !current()) throw;
-      if (!may_pass) loaded_ = seen_;
+      if (!may_pass && load_policy_alone()) loaded_ = seen_;
       if (std::exchange(last_failure_, error.what()) != error.what()) {
         log_line(std::format("error: {}{}{}{}", current() ? "the project goes on as it was: " : "", error.what(),
                              error.hint().empty() ? "" : "; ", error.hint()));
       }
     }
     has_bad_files_ = !last_failure_.empty();
+  }
+
+  /// So that a broken model cannot keep a grant alive. False if it should be tried again.
+  bool load_policy_alone() {
+    const auto is_policy = [&](const std::string& version) {
+      return version.contains(std::format("/{}\n", project::kPolicyFile));
+    };
+    if (loaded_ && std::ranges::equal(*loaded_ | std::views::filter(is_policy), seen_ | std::views::filter(is_policy)))
+      return true;
+    try {
+      project::Project kept = current()->workspace->project();
+      kept.policy = project::load_policy(kept.root);
+      replace(std::make_shared<RunningProject>(std::make_unique<Workspace>(std::move(kept)), audit_));
+      log_line("the policy alone has been loaded again");
+      return true;
+    } catch (const Error& error) {
+      return error.kind() != ErrorKind::kIo;
+    }
   }
 
   const GlobalOptions& global_;
@@ -184,6 +203,11 @@ void listen_and_watch(Supervisor& supervisor, const project::ServerSettings& set
     supervisor.watch(/*is_forced=*/received == SIGHUP);
   }
   log_line("stopping");
+  std::thread([] {
+    std::this_thread::sleep_for(kPatienceAtExit);
+    log_line("some work is left for the next start");
+    std::_Exit(kExitDone);
+  }).detach();
 }
 
 }  // namespace
@@ -198,9 +222,8 @@ int serve_command(const GlobalOptions& global, const ServeOptions& options) {
 
   Supervisor supervisor(global);
   listen_and_watch(supervisor, settings_to_serve_with(global, options), signals);
-  if (supervisor.stop()) return kExitDone;
-  log_line("some work is left for the next start");
-  std::_Exit(kExitDone);
+  supervisor.stop();
+  return kExitDone;
 }
 
 }  // namespace tarn::cli

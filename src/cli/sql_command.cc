@@ -158,9 +158,10 @@ class SqlSession {
     const project::Project& project = workspace_->project();
     const table::Lake lake = workspace_->lake_to_query();
     // A quarter is left for what DuckDB does not count: plans, deletes and the output.
-    return engine_.emplace(
-        lake.storage, &lake.catalog,
-        sql::EngineOptions{.database_name = project.name, .memory_limit_bytes = project.memory_limit_bytes / 4 * 3});
+    return engine_.emplace(lake.storage, &lake.catalog,
+                           sql::EngineOptions{.database_name = project.name,
+                                              .memory_limit_bytes = project.memory_limit_bytes / 4 * 3,
+                                              .runs_confined_views = true});
   }
 
   ResultPrinter printer_;

@@ -25,7 +25,10 @@ std::unique_ptr<catalog::Catalog> open_catalog(const project::Project& project, 
 }  // namespace
 
 Workspace::Workspace(const GlobalOptions& options)
-    : project_(project::load_project(options.directory, options.environment)),
+    : Workspace(project::load_project(options.directory, options.environment)) {}
+
+Workspace::Workspace(project::Project project)
+    : project_(std::move(project)),
       storage_(project_.storage),
       catalog_(open_catalog(project_, storage_, clock_, ids_)) {}
 

@@ -22,6 +22,7 @@ struct GlobalOptions {
 class Workspace {
  public:
   explicit Workspace(const GlobalOptions& options);
+  explicit Workspace(project::Project project);
 
   const project::Project& project() const { return project_; }
   /// Throws for a lake that was moved or copied, or whose restore is unfinished, so that no file of it is touched.

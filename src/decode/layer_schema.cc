@@ -31,10 +31,12 @@ void refuse_path_as_name(const project::TableConfig& config, const std::string& 
   const size_t dot = name.find('.');
   const iceberg::Field* top = dot == std::string::npos ? nullptr : schema.find(name.substr(0, dot));
   if (top == nullptr || !top->type.is_nested()) return;
-  throw Error(ErrorKind::kProject,
-              std::format("{}: `{}` would be a column of its own, not a field of `{}`", config.file, name, top->name),
-              std::format("only `pii` can be given to a field by its path; for its type, declare `{}` as a struct<...>",
-                          top->name));
+  throw Error(
+      ErrorKind::kProject,
+      std::format("{}: `{}` would be a column of its own, not a field of `{}`", config.file, name, top->name),
+      std::format(
+          "only `pii` and `tags` can be given to a field by its path; for its type, declare `{}` as a struct<...>",
+          top->name));
 }
 
 void note_changes(const iceberg::Type& before, std::span<const iceberg::Field> fields, const std::string& prefix,

@@ -15,15 +15,19 @@ namespace tarn::io {
 namespace {
 
 std::string session_policy(const S3Settings& storage, const std::string& role_arn, const FolderAccess& access) {
-  const auto [bucket, key] = object_name(access.folder);
-  if (key.empty() || access.folder.find_first_of("*?$") != std::string::npos) {
-    throw Error(ErrorKind::kUnsupported, std::format("no credentials can be limited to {}", access.folder),
-                "keep the table in a folder of its own, whose name has no `*`, `?` or `$`");
-  }
   const std::string partition =
       role_arn.starts_with("arn:aws-") ? role_arn.substr(0, role_arn.find(':', 4)) : "arn:aws";
+  const auto files_in = [&](const std::string& folder) {
+    const auto [bucket, key] = object_name(folder);
+    if (key.empty() || folder.find_first_of("*?$") != std::string::npos) {
+      throw Error(ErrorKind::kUnsupported, std::format("no credentials can be limited to {}", folder),
+                  "keep the table in a folder of its own, whose name has no `*`, `?` or `$`");
+    }
+    return std::format("{}:s3:::{}/{}/*", partition, bucket, key);
+  };
+  const auto [bucket, key] = object_name(access.folder);
   const std::string whole = std::format("{}:s3:::{}", partition, bucket);
-  const std::string files = std::format("{}/{}/*", whole, key);
+  const std::string files = files_in(access.folder);
   auto statements = nlohmann::json::array();
   const auto add = [&](const char* effect, const std::vector<std::string>& actions, const std::string& resource) {
     statements.push_back({{"Effect", effect}, {"Action", actions}, {"Resource", resource}});
@@ -32,11 +36,16 @@ std::string session_policy(const S3Settings& storage, const std::string& role_ar
   statements.back()["Condition"]["StringLike"]["s3:prefix"] = std::format("{}/*", key);
   add("Allow", {"s3:GetBucketLocation"}, whole);
   add("Allow", {"s3:GetObject"}, files);
+  for (const std::string& folder : access.read_only_folders) add("Allow", {"s3:GetObject"}, files_in(folder));
   if (access.may_write) {
     add("Allow", {"s3:PutObject", "s3:DeleteObject", "s3:AbortMultipartUpload"}, files);
     add("Deny", {"s3:PutObject"}, files + ".metadata.json*");
   }
-  if (!storage.kms_keys.empty() && storage.endpoint.empty()) add("Allow", {"kms:Decrypt", "kms:GenerateDataKey"}, "*");
+  if (!storage.kms_keys.empty() && storage.endpoint.empty()) {
+    add("Allow", {"kms:Decrypt"}, "*");
+    if (access.may_write) statements.back()["Action"].push_back("kms:GenerateDataKey");
+    statements.back()["Condition"]["StringLike"]["kms:ViaService"] = "s3.*";
+  }
   return nlohmann::json{{"Version", "2012-10-17"}, {"Statement", statements}}.dump();
 }
 

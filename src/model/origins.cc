@@ -93,11 +93,16 @@ Origins origins_of_view(catalog::Catalog& catalog, const catalog::View& view, st
     if (path.contains(inner.name)) continue;
     by_table[inner.name] = origins.tables.contains(inner.name) ? origins_of_view(catalog, inner, path) : Origins();
   }
-  // Until it is traced again, what it computes from a `*` may take in columns that have come since.
+  // Until it is traced again, a `*` may take in columns that have come since.
   if (origins.input_shapes != shapes_of(inputs)) {
-    for (std::set<Origin>& of_column : origins.columns | std::views::values) {
-      if (std::ranges::all_of(of_column, &Origin::is_identity)) continue;
-      for (const catalog::TableName& table : by_table | std::views::keys) of_column.insert({table, kEveryColumn});
+    for (auto& [column, of_column] : origins.columns) {
+      const bool is_identity = std::ranges::all_of(of_column, &Origin::is_identity);
+      for (const catalog::TableName& table : by_table | std::views::keys) {
+        const auto input = std::ranges::find(inputs, table, &catalog::Table::name);
+        if (!is_identity) of_column.insert({table, kEveryColumn});
+        if (is_identity && input != inputs.end() && input->metadata->schema().find(column) != nullptr)
+          of_column.insert({table, column, true});
+      }
     }
   }
   add_hops(origins, by_table);
@@ -116,7 +121,7 @@ Origins Origins::traced(const sql::QueryLineage& lineage) {
   for (const auto& [name, inputs] : lineage.columns) {
     std::set<Origin>& found = origins.columns[lower_case(name)];
     for (const sql::ColumnInput& input : inputs) {
-      if (!is_table(input) || !sql::is_direct(input.use)) continue;
+      if (!is_table(input)) continue;
       found.insert({input.table, lower_case(input.field.empty() ? input.column : input.column + '.' + input.field),
                     input.use == sql::ColumnUse::kIdentity});
     }

@@ -155,7 +155,7 @@ class SchemaReader {
   /// A CSV file has no nested fields, so there a dot is part of a name.
   bool is_nested_rule(const YamlNode& node, std::string_view name) const {
     if (table_.source.format == SourceFormat::kCsv || table_.source.header.has_value()) return false;
-    return name.contains('.') && node.find("pii") != nullptr &&
+    return name.contains('.') && (node.find("pii") != nullptr || node.find("tags") != nullptr) &&
            std::ranges::all_of(node.children, [](const YamlNode& entry) {
              return entry.key == "name" || entry.key == "pii" || entry.key == "description" || entry.key == "tags";
            });

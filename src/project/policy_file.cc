@@ -167,4 +167,11 @@ Policy read_policy(const ProjectFolder& folder, Problems& problems) {
   return PolicyReader(problems).read(*file);
 }
 
+Policy load_policy(const std::filesystem::path& root) {
+  Problems problems;
+  Policy policy = read_policy(ProjectFolder(root, problems), problems);
+  problems.throw_if_any();
+  return policy;
+}
+
 }  // namespace tarn::project

@@ -62,7 +62,7 @@ std::string read_body(const httplib::Request& raw, const httplib::ContentReader*
                 "send it whole, uncompressed, and not as a multipart form");
   throw HttpError(413, "PayloadTooLargeException",
                   std::format("the request's body is larger than {}", format_byte_size(most_bytes)),
-                  "that is `server.limits.body_size`");
+                  "see `server.limits.body_size`");
 }
 
 void send_reply(Reply reply, httplib::Response& response) {
@@ -145,7 +145,7 @@ HttpServer::HttpServer(const project::ServerSettings& settings, std::function<Re
                         "that is `server.limits.connections`");
       }
       Request request = request_from(raw);
-      request.body = [&] { return read_body(raw, reader, limits.body_bytes); };
+      request.body_within = [&](int64_t most) { return read_body(raw, reader, std::min(most, limits.body_bytes)); };
       request.is_abandoned = [this, &raw] { return is_stopping_ || raw.is_connection_closed(); };
       send_reply(answer(request), response);
     } catch (const std::exception&) {

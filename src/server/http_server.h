@@ -25,12 +25,14 @@ struct Request {
   Fields query;
   std::string peer;
   std::function<std::string(const std::string& name)> header;  // empty if it has none
-  /// Reads it, so call it once, and only for a caller that is let in. Throws HttpError if it is too large.
-  std::function<std::string()> body;
+  /// Reads it, so call it once, and only for a caller that is let in. Throws HttpError if it is larger than that, or
+  /// than the server's limit.
+  std::function<std::string(int64_t most_bytes)> body_within;
   /// Whether the client has gone, or the server is stopping. It may be asked from any thread, until the reply has been
   /// sent.
   std::function<bool()> is_abandoned;
 
+  std::string body() const { return body_within(INT64_MAX); }
   std::string parameter(std::string_view name) const { return query.contains(name) ? query.find(name)->second : ""; }
   /// What follows this scheme in `Authorization`, if that has it.
   std::string authorization(std::string_view scheme) const;

@@ -11,6 +11,8 @@
 #include "iceberg/confinement.h"
 #include "iceberg/view_metadata.h"
 #include "io/location.h"
+#include "maintain/other_tables.h"
+#include "project/table_names.h"
 
 namespace tarn::server {
 namespace {
@@ -32,12 +34,15 @@ bool has_usual_shape(const RestCall& call, const catalog::TableName& name, const
   return place.starts_with(start) && RE2::FullMatch(place.substr(start.size()), random_part);
 }
 
+bool is_tarns_own(const RestCall& call, const catalog::TableName& name) {
+  return project::is_reserved_namespace(name.space) || project::is_pipeline_table(call.project(), name);
+}
+
 std::vector<std::string> folders_of(catalog::Catalog& catalog, const catalog::Pointer& pointer) {
   std::vector folders{folder_above(pointer.metadata_location)};
   try {
     if (const auto table = pointer.kind == catalog::PointerKind::kTable ? catalog.load(pointer.name) : std::nullopt) {
-      folders.push_back(table->metadata->location);
-      folders.append_range(iceberg::Confinement(*table->metadata).folders());
+      folders.append_range(folders_with_files(*table->metadata));
     }
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::kIo) throw;  // a damaged table keeps nobody else from writing
@@ -46,6 +51,18 @@ std::vector<std::string> folders_of(catalog::Catalog& catalog, const catalog::Po
 }
 
 }  // namespace
+
+std::set<std::string> folders_with_files(const iceberg::TableMetadata& table) {
+  std::set<std::string> folders(std::from_range, iceberg::Confinement(table).folders());
+  folders.insert(table.location);
+  for (const auto& [key, value] : table.properties) {
+    if (key == maintain::kRegisteredFromProperty || (!table.properties.contains(iceberg::kConfinedProperty) &&
+                                                     key.starts_with("write.") && key.ends_with(".path"))) {
+      folders.insert(value);
+    }
+  }
+  return folders;
+}
 
 std::string namespace_folder(const project::Project& project, const std::string& space) {
   if (project.namespace_locations.contains(space)) return project.namespace_locations.at(space);
@@ -68,15 +85,15 @@ void require_location(const RestCall& call, const project::Role& role, const cat
     call.keeper.deny(call.caller, name, std::format("it cannot be in {}, {}", quote_for_message(location), why));
   };
   const bool is_usual = has_usual_shape(call, name, location);
-  if (!is_usual && std::ranges::none_of(role.locations,
-                                        [&](const std::string& allowed) { return io::is_inside(location, allowed); })) {
+  if (!is_usual && std::ranges::none_of(role.locations, [&](const std::string& allowed) {
+        return io::is_inside(location, allowed) && !io::is_inside(allowed, location);
+      })) {
     refuse("which is not under the role's `locations`; leave the location to the catalog");
   }
   if (!is_usual && std::ranges::any_of(call.project().namespace_locations | std::views::values, overlaps))
     refuse("which overlaps the warehouse");
   for (const catalog::Pointer& other : call.catalog().pointers()) {
-    // It saves loading every table of the lake.
-    const bool may_be_there = !is_usual || io::is_inside(other.metadata_location, folder_above(location));
+    const bool may_be_there = !is_usual || !is_tarns_own(call, other.name);  // which saves loading most of the lake
     if (other.name != name && may_be_there && std::ranges::any_of(folders_of(call.catalog(), other), overlaps))
       refuse("which overlaps the folder of another table or view");
   }
@@ -95,6 +112,14 @@ void require_paths_inside(const RestCall& call, const catalog::TableName& name, 
 bool lies_where_it_says(const catalog::Table& table) {
   return io::file_identity(folder_above(table.metadata_location)) ==
          io::file_identity(table.metadata->location + "/metadata");
+}
+
+bool has_folder_to_itself(const RestCall& call, const catalog::Table& table) {
+  const auto lies_in_it = [&](const catalog::Pointer& other) {
+    return other.name != table.name && io::is_inside(other.metadata_location, table.metadata->location);
+  };
+  return lies_where_it_says(table) &&
+         (is_tarns_own(call, table.name) || std::ranges::none_of(call.catalog().pointers(), lies_in_it));
 }
 
 }  // namespace tarn::server

@@ -8,6 +8,9 @@
 // else.
 namespace tarn::server {
 
+/// Its location, and the others that it has had files in.
+std::set<std::string> folders_with_files(const iceberg::TableMetadata& table);
+
 /// One of tarn's own, or else beside gold.
 std::string namespace_folder(const project::Project& project, const std::string& space);
 
@@ -24,5 +27,7 @@ void require_paths_inside(const RestCall& call, const catalog::TableName& name, 
 
 /// Whether its folder is the one that the catalog's pointer leads into. The metadata file alone is not to be believed.
 bool lies_where_it_says(const catalog::Table& table);
+/// And whether no other table or view lies inside it.
+bool has_folder_to_itself(const RestCall& call, const catalog::Table& table);
 
 }  // namespace tarn::server

@@ -52,21 +52,22 @@ void PortalRunner::start_clock() {
   const auto timeout = settings_.value().statement_timeout();
   deadline_ =
       timeout.count() > 0 ? std::chrono::steady_clock::now() + timeout : std::chrono::steady_clock::time_point::max();
-  is_cancelled_ = false;
 }
 
 std::vector<sql::PostgresColumn> PortalRunner::describe(const std::string& query,
                                                         std::vector<sql::PostgresOid>& parameter_types) {
   admit();
   set_running_aside();
+  is_cancelled_ = false;
   start_clock();
   return session_->describe(query, parameter_types);
 }
 
 void PortalRunner::start(const std::shared_ptr<Portal>& portal) {
   admit();
-  if (portal->has_started) return;
+  if (portal->has_started) return start_clock();
   set_running_aside();
+  is_cancelled_ = false;
   start_clock();
   sql::Result& result = session_->open(portal->command.query, portal->parameters);
   std::vector<sql::PostgresColumn> columns = portal->columns.value_or(sql::postgres_columns(result));

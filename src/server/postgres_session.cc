@@ -12,13 +12,13 @@ namespace {
 
 using CommandKind = PostgresCommand::Kind;
 
-constexpr size_t kMostNamed = 1000;  // statements, and portals
+constexpr size_t kMostNamed = 2000;  // statements and portals
+constexpr size_t kMostKeptBytes = 64 * kMiB;
 constexpr std::chrono::hours kLongestIdleness{1};
 
-void require_room_for_name(size_t count) {
-  if (count >= kMostNamed)
-    throw PostgresError(
-        "54000", std::format("a connection has at most {} prepared statements, and as many portals", kMostNamed));
+std::vector<std::string> statements_in(std::string_view text) {
+  if (text.size() > kMiB) throw PostgresError("54000", "the statement is longer than 1MB");
+  return sql::split_statements(std::string(text));
 }
 
 std::vector<bool> read_formats(WireReader& in) {
@@ -88,7 +88,7 @@ void PostgresSession::send_ready() {
 }
 
 void PostgresSession::run_text(const std::string& text) {
-  const std::vector<std::string> statements = sql::split_statements(text);
+  const std::vector<std::string> statements = statements_in(text);
   if (statements.empty()) wire_.send('I');
   for (const std::string& statement : statements) {
     const auto portal = std::make_shared<Portal>(read_command(statement, settings_.values()));
@@ -99,11 +99,11 @@ void PostgresSession::run_text(const std::string& text) {
 
 void PostgresSession::parse(WireReader in) {
   const std::string name(in.text());
-  const std::vector<std::string> parts = sql::split_statements(std::string(in.text()));
+  const std::vector<std::string> parts = statements_in(in.text());
   if (parts.size() > 1) throw PostgresError("42601", "a prepared statement is one statement");
   if (!name.empty() && statements_.contains(name))
     throw PostgresError("42P05", std::format("there is a prepared statement {}", quote_for_message(name)));
-  require_room_for_name(statements_.size());
+  require_room();
   Prepared prepared{parts.empty() ? PostgresCommand() : read_command(parts.front(), settings_.values())};
   refuse_if_failed(prepared.command);
   prepared.parameter_types.resize(in.number<uint16_t>());
@@ -116,7 +116,7 @@ void PostgresSession::parse(WireReader in) {
 void PostgresSession::bind(WireReader in) {
   const std::string name(in.text());
   const Prepared& prepared = statement_named(in.text());
-  require_room_for_name(portals_.size());
+  require_room();
   auto portal = std::make_shared<Portal>(Portal{.command = prepared.command, .columns = prepared.columns});
   const std::vector<bool> binary = read_formats(in);
   const size_t count = in.number<uint16_t>();
@@ -147,6 +147,9 @@ void PostgresSession::describe(WireReader in) {
   append_wire_number(body, static_cast<uint16_t>(prepared.parameter_types.size()));
   for (const sql::PostgresOid type : prepared.parameter_types) append_wire_number(body, type);
   wire_.send('t', body);
+  if (const auto cursor = portals_.find(prepared.command.name);
+      prepared.command.kind == CommandKind::kFetch && cursor != portals_.end() && cursor->second->columns)
+    return send_columns(cursor->second->columns.value());
   prepared.columns ? send_columns(*prepared.columns) : wire_.send('n');
 }
 
@@ -177,7 +180,7 @@ void PostgresSession::execute(const std::shared_ptr<Portal>& portal, int64_t mos
   } else if (command.kind == CommandKind::kDeclare) {
     if (transaction_ == Transaction::kNone)
       throw PostgresError("25P01", "a cursor can only be declared in a transaction");
-    require_room_for_name(portals_.size());
+    require_room();
     const auto cursor = std::make_shared<Portal>(PostgresCommand{.kind = CommandKind::kQuery, .query = command.query},
                                                  portal->parameters);
     runner_.start(cursor);
@@ -242,6 +245,24 @@ void PostgresSession::send_columns(const std::vector<sql::PostgresColumn>& colum
     append_wire_number<int16_t>(body, column.is_binary ? 1 : 0);
   }
   wire_.send('T', body);
+}
+
+void PostgresSession::require_room() const {
+  size_t bytes = 0;
+  const auto count = [&](const std::string& name, const PostgresCommand& command, size_t parameters) {
+    bytes += name.size() + command.query.size() + command.name.size() +
+             command.value.transform(std::ranges::size).value_or(0) + parameters * sizeof(sql::PostgresParameter);
+  };
+  for (const auto& [name, prepared] : statements_) count(name, prepared.command, prepared.parameter_types.size());
+  for (const auto& [name, portal] : portals_) {
+    count(name, portal->command, portal->parameters.size());
+    for (const auto& [type, is_binary, value] : portal->parameters) bytes += value ? value->size() : 0;
+  }
+  if (statements_.size() + portals_.size() < kMostNamed && bytes < kMostKeptBytes) return;
+  throw PostgresError("54000",
+                      std::format("a connection keeps at most {} prepared statements and portals, of {} in all",
+                                  kMostNamed, format_byte_size(kMostKeptBytes)),
+                      "close some");
 }
 
 void PostgresSession::refuse_if_failed(const PostgresCommand& command) const {

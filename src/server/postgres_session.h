@@ -43,6 +43,7 @@ class PostgresSession {
   std::shared_ptr<Portal> source_of_rows(const std::shared_ptr<Portal>& portal);
   void send_columns(const std::vector<sql::PostgresColumn>& columns);
   void send_ready();
+  void require_room() const;
   void refuse_if_failed(const PostgresCommand& command) const;
   Prepared& statement_named(std::string_view name);
   std::shared_ptr<Portal> portal_named(std::string_view name) const;

@@ -7,11 +7,14 @@
 
 #include "base/binary_text.h"
 #include "base/text.h"
+#include "iceberg/confinement.h"
 #include "project/table_names.h"
 
 namespace tarn::server {
 
 using iceberg::Json;
+
+constexpr size_t kLongestName = 255;
 
 catalog::Table RestCall::require_table(const catalog::TableName& table) const {
   if (auto loaded = catalog().load(table)) return std::move(*loaded);
@@ -97,7 +100,6 @@ void require_landed(const catalog::CommitResult& result) {
 }
 
 void check_name(const std::string& name) {
-  constexpr size_t kLongestName = 255;
   if (!name.empty() && name.size() <= kLongestName && is_utf8(name) &&
       std::ranges::none_of(name, [](unsigned char c) { return c < ' ' || c == '.'; }))
     return;
@@ -110,7 +112,10 @@ std::string namespace_from(const Json& levels) {
   for (const Json& level : iceberg::json_array(levels, "namespace"))
     check_name(names.emplace_back(iceberg::json_as<std::string>(level, "namespace")));
   if (names.empty()) iceberg::refuse_json("namespace", "at least one name");
-  return join(names, ".");
+  std::string space = join(names, ".");
+  if (space.size() > kLongestName)
+    iceberg::refuse_json("namespace", std::format("at most {} bytes in all", kLongestName));
+  return space;
 }
 
 Json levels_of(const std::string& space) {
@@ -134,7 +139,7 @@ void check_properties(const iceberg::Properties& before, const iceberg::Properti
   std::ranges::set_symmetric_difference(before, after, std::back_inserter(changed));
   for (const auto& [key, value] : changed) {
     if (!key.starts_with("tarn.") || key.starts_with("tarn.tag.") || key.starts_with("tarn.column-tag.") ||
-        key == "tarn.domain")
+        key == "tarn.domain" || key == iceberg::kConfinedProperty)
       continue;
     throw Error(ErrorKind::kUsage, std::format("the property {} is tarn's own", quote_for_message(key)),
                 "of those that start with `tarn.`, only tags may be set");

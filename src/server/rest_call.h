@@ -52,7 +52,8 @@ iceberg::Json levels_of(const std::string& space);
 catalog::TableName identifier_from(const iceberg::Json& identifier);
 std::vector<std::string> strings_in(const iceberg::Json& object, std::string_view key);
 
-/// Throws kDenied for a change to one of tarn's own properties, other than a tag.
+/// Throws for a change to one of tarn's own properties, other than a tag or the mark of confinement, which the caller
+/// sets afterwards.
 void check_properties(const iceberg::Properties& before, const iceberg::Properties& after);
 
 // rest_namespaces.cc

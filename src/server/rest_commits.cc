@@ -3,12 +3,13 @@
 #include <format>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "iceberg/confinement.h"
 #include "iceberg/new_table.h"
 #include "iceberg/schema_json.h"
 #include "iceberg/update_json.h"
-#include "maintain/other_tables.h"
+#include "io/location.h"
 #include "server/outside_locations.h"
 #include "server/rest_call.h"
 
@@ -36,19 +37,6 @@ void require_each(const iceberg::TableMetadata* base, std::span<const iceberg::T
   }
 }
 
-/// The folders beside its location that the table has had files in.
-std::set<std::string> earlier_folders(const iceberg::TableMetadata& base) {
-  std::set<std::string> folders(std::from_range, iceberg::Confinement(base).folders());
-  folders.insert(base.location);
-  for (const auto& [key, value] : base.properties) {
-    if (key == maintain::kRegisteredFromProperty || (!base.properties.contains(iceberg::kConfinedProperty) &&
-                                                     key.starts_with("write.") && key.ends_with(".path"))) {
-      folders.insert(value);
-    }
-  }
-  return folders;
-}
-
 /// Checks one table's part against the table as it is, and adds what confines it. Gives the role that may make it.
 const project::Role& vet(const RestCall& call, catalog::TableCommit& commit) {
   const bool creates = has_any<iceberg::AssertCreate>(commit.requirements);
@@ -67,22 +55,27 @@ const project::Role& vet(const RestCall& call, catalog::TableCommit& commit) {
   iceberg::TableMetadata after = iceberg::apply_updates(before, "", {}, commit.updates, 0);
   const iceberg::Properties no_properties;
   const iceberg::Properties& properties_before = base ? before->properties : no_properties;
-  // A replacement says all properties again, and takes away those that it does not know.
-  std::erase_if(after.properties, [](const auto& property) { return property.first == iceberg::kConfinedProperty; });
-  if (const auto mark = properties_before.find(iceberg::kConfinedProperty); mark != properties_before.end())
-    after.properties.insert(*mark);
   check_properties(properties_before, after.properties);
   if (!base || after.location != before->location) require_location(call, role, commit.name, after.location);
 
-  std::set<std::string> others = base ? earlier_folders(*before) : std::set<std::string>();
+  std::set<std::string> others = base ? folders_with_files(*before) : std::set<std::string>();
   others.erase(after.location);
-  const std::string mark = after.properties[std::string(iceberg::kConfinedProperty)] = iceberg::dump_json(others);
-  commit.updates.emplace_back(iceberg::SetProperties{{{std::string(iceberg::kConfinedProperty), mark}}});
+  // Only if it differs, or this could undo what a move of the table has set meanwhile.
+  const std::string mark = iceberg::dump_json(others);
+  if (std::exchange(after.properties[std::string(iceberg::kConfinedProperty)], mark) != mark)
+    commit.updates.emplace_back(iceberg::SetProperties{{{std::string(iceberg::kConfinedProperty), mark}}});
+  if (const auto chosen = after.properties.find("write.metadata.path");
+      chosen != after.properties.end() && !properties_before.contains(chosen->first) &&
+      io::file_identity(chosen->second) != io::file_identity(after.location + "/metadata")) {
+    throw Error(ErrorKind::kUsage, "`write.metadata.path` cannot be chosen", "metadata goes to the table's own folder");
+  }
   require_paths_inside(call, commit.name, properties_before, after.properties, {&after.location, 1});
   const iceberg::Confinement confinement(after);
   for (const iceberg::TableUpdate& update : commit.updates) {
     const auto* adding = std::get_if<iceberg::AddSnapshot>(&update);
-    if (adding != nullptr && !adding->snapshot.manifest_list.empty()) confinement.check(adding->snapshot.manifest_list);
+    if (adding == nullptr) continue;
+    check_properties({}, adding->snapshot.summary);
+    if (!adding->snapshot.manifest_list.empty()) confinement.check(adding->snapshot.manifest_list);
   }
   return role;
 }
@@ -131,7 +124,7 @@ Reply create_table(const RestCall& call) {
   if (!iceberg::optional_member<bool>(body, "stage-create").value_or(false))
     return written_table_reply(call, commit_all(call, {commit}).front());
 
-  vet(call, commit);
+  call.record_write(vet(call, commit), name, "stage");
   auto staged = iceberg::apply_updates(nullptr, "", {}, commit.updates, call.keeper.lake.clock.now_micros() / 1000);
   staged.properties.erase(std::string(iceberg::kConfinedProperty));
   return written_table_reply(call, {name, "", std::make_shared<const iceberg::TableMetadata>(std::move(staged))});

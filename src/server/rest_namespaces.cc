@@ -18,9 +18,7 @@ bool is_at_or_under(const std::string& space, const std::string& outer) {
 }
 
 bool may_read(const RestCall& call, const catalog::TableName& name) {
-  return call.keeper.decider()
-             .decide(call.caller.roles, access::Subject::named(call.project(), call.catalog(), name))
-             .role != nullptr;
+  return call.keeper.decider().may_list(call.caller.roles, name);
 }
 
 enum class Reach { kSomeNames, kAllNames };

@@ -14,7 +14,7 @@ Reply oauth_error(int status, std::string_view error, std::string_view descripti
 }  // namespace
 
 Reply answer_oauth(Service& service, const Request& request) {
-  Fields form = decode_fields(request.body());
+  Fields form = decode_fields(request.body_within(16 * kKiB));
   // Iceberg's Java client renews a token by exchanging it, with its credential beside it once the token has expired.
   const bool is_exchange = form["grant_type"] == "urn:ietf:params:oauth:grant-type:token-exchange";
   if (!is_exchange && form["grant_type"] != "client_credentials") {

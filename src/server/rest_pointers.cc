@@ -1,4 +1,5 @@
 #include <format>
+#include <utility>
 
 #include "base/text.h"
 #include "iceberg/confinement.h"
@@ -28,6 +29,28 @@ std::string metadata_to_register(const RestCall& call, const project::Role& role
   }
   require_location(call, role, name, location.substr(0, folder_end));
   return location;
+}
+
+/// Where a table's or a view's metadata is once it is marked as confined.
+std::string confined_version(const RestCall& call, const catalog::TableName& name, auto metadata,
+                             const std::string& location) {
+  check_properties({}, metadata.properties);
+  require_paths_inside(call, name, {}, metadata.properties, {&metadata.location, 1});
+  if (std::exchange(metadata.properties[std::string(iceberg::kConfinedProperty)], "[]") == "[]") return location;
+  std::string marked =
+      std::format("{}/metadata/00000-{}.metadata.json", metadata.location, call.keeper.lake.ids.uuid());
+  call.keeper.lake.storage.write_file(marked, iceberg::to_json(metadata));
+  return marked;
+}
+
+/// A table whose metadata cannot be read is judged by its name.
+Reply drop_damaged_table(const RestCall& call) {
+  const project::Role& role = call.require_write({call.project(), call.catalog(), call.name, {}});
+  for (const catalog::Pointer& known : call.catalog().pointers()) {
+    if (known.name == call.name) repoint(call, {{call.name, known.metadata_location}});
+  }
+  call.record_write(role, call.name, "drop");
+  return no_content();
 }
 
 Reply rename_pointer(const RestCall& call, PointerKind kind) {
@@ -64,15 +87,7 @@ Reply register_table(const RestCall& call) {
   if (!lies_where_it_says({name, location, std::make_shared<const iceberg::TableMetadata>(metadata)})) {
     call.keeper.deny(call.caller, name, "its metadata says that it is in another folder");
   }
-  const iceberg::Properties found = metadata.properties;
-  const iceberg::Properties confined = {{std::string(iceberg::kConfinedProperty), "[]"}};
-  metadata.properties.insert_or_assign(confined.begin()->first, confined.begin()->second);
-  check_properties(confined, metadata.properties);
-  require_paths_inside(call, name, {}, metadata.properties, {&metadata.location, 1});
-  if (metadata.properties != found) {
-    location = std::format("{}/metadata/00000-{}.metadata.json", metadata.location, call.keeper.lake.ids.uuid());
-    call.keeper.lake.storage.write_file(location, iceberg::to_json(metadata));
-  }
+  location = confined_version(call, name, std::move(metadata), location);
   repoint(call,
           {{name, replaced.transform([](const catalog::Table& table) { return table.metadata_location; }), location}});
   call.record_write(role, name, "register");
@@ -81,14 +96,20 @@ Reply register_table(const RestCall& call) {
 
 Reply drop_table(const RestCall& call) {
   const std::scoped_lock lock(call.state.claims);
-  const catalog::Table table = call.require_table(call.name);
+  catalog::Table table;
+  try {
+    table = call.require_table(call.name);
+  } catch (const Error& error) {
+    if (!access::is_damage(error)) throw;
+    return drop_damaged_table(call);
+  }
   const project::Role& role = call.require_write({call.project(), call.catalog(), table});
   const bool purges = equal_ignoring_case(call.request.parameter("purgeRequested"), "true") &&
                       maintain::may_remove_files(*table.metadata);
-  // Only then has its folder been found to hold nothing else.
-  if (purges && (!lies_where_it_says(table) || !table.metadata->properties.contains(iceberg::kConfinedProperty))) {
+  if (purges &&
+      (!table.metadata->properties.contains(iceberg::kConfinedProperty) || !has_folder_to_itself(call, table))) {
     throw Error(ErrorKind::kUsage,
-                "only a table that was written through this catalog, and has its metadata in its folder, is purged",
+                "only a table that was written through this catalog, and has a folder to itself, is purged",
                 "drop it without a purge");
   }
   repoint(call, {{call.name, table.metadata_location}});
@@ -106,11 +127,10 @@ Reply register_view(const RestCall& call) {
   const catalog::TableName name{call.name.space, iceberg::required_member<std::string>(body, "name")};
   const std::scoped_lock lock(call.state.claims);
   const project::Role& role = call.require_new(name, PointerKind::kView);
-  const std::string location = metadata_to_register(call, role, name, body);
-  const iceberg::ViewMetadata metadata = iceberg::read_view_metadata(call.keeper.lake.storage, location);
+  std::string location = metadata_to_register(call, role, name, body);
+  iceberg::ViewMetadata metadata = iceberg::read_view_metadata(call.keeper.lake.storage, location);
   require_location(call, role, name, metadata.location);
-  require_paths_inside(call, name, {}, metadata.properties, {&metadata.location, 1});
-  check_properties({}, metadata.properties);
+  location = confined_version(call, name, std::move(metadata), location);
   repoint(call, {{name, std::nullopt, location, PointerKind::kView}});
   call.record_write(role, name, "register");
   return view_reply(call.require_view(name));

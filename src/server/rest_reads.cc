@@ -4,6 +4,7 @@
 
 #include "access/policy_copy.h"
 #include "io/http.h"
+#include "io/location.h"
 #include "observe/side_run.h"
 #include "server/outside_locations.h"
 #include "server/rest_call.h"
@@ -45,8 +46,14 @@ std::pair<catalog::Table, bool> table_to_give(const RestCall& call) {
 
 iceberg::Properties config_for(const RestCall& call, const catalog::Table& table, bool may_write) {
   const bool is_staged = table.metadata_location.empty();
-  if (!is_staged && !lies_where_it_says(table)) return {};
-  iceberg::Properties config = call.state.storage_config(call.caller.name, table.metadata->location, may_write);
+  const std::string& folder = table.metadata->location;
+  if (!io::is_on_s3(folder)) return {};
+  io::FolderAccess access{.folder = folder, .may_write = may_write, .holder = call.caller.name};
+  for (const std::string& other : folders_with_files(*table.metadata)) {
+    if (io::is_on_s3(other) && !io::is_inside(other, folder)) access.read_only_folders.push_back(other);
+  }
+  iceberg::Properties config =
+      call.state.storage_config(std::move(access), [&] { return is_staged || has_folder_to_itself(call, table); });
   if (!is_staged && config.contains("s3.session-token")) {
     std::string space = call.name.space;
     std::ranges::replace(space, '.', '\x1f');

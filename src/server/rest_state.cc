@@ -1,7 +1,6 @@
 #include "server/rest_state.h"
 
 #include "io/location.h"
-#include "io/sts.h"
 
 namespace tarn::server {
 namespace {
@@ -16,23 +15,22 @@ void add_kms_key(const io::S3Settings& storage, const std::string& folder, icebe
 
 }  // namespace
 
-iceberg::Properties RestState::storage_config(const std::string& holder, const std::string& folder, bool may_write) {
-  if (!io::is_on_s3(folder)) return {};
+iceberg::Properties RestState::storage_config(io::FolderAccess access, const std::function<bool()>& may_be_given) {
   const io::S3Settings& storage = project_.storage;
   iceberg::Properties config;
   if (!storage.endpoint.empty()) config["s3.endpoint"] = storage.endpoint;
   if (storage.path_style) config["s3.path-style-access"] = "true";
   if (!storage.region.empty()) config["client.region"] = storage.region;
-  if (may_write) add_kms_key(storage, folder, config);
+  if (access.may_write) add_kms_key(storage, access.folder, config);
   const auto& sts = project_.server.sts;
   if (!sts) return config;
 
-  const std::tuple key(holder, folder, may_write);
+  const std::tuple key(access.holder, access.folder, access.may_write);
   if (const auto known = configs_.find(key)) return *known;
+  if (!may_be_given()) return config;
+  access.duration = std::chrono::floor<std::chrono::seconds>(sts->duration);
   const int64_t expires_ms = clock_.now_micros() / 1000 + sts->duration.count();
-  const io::S3Grant grant =
-      io::assume_role(http_, storage, sts->endpoint, sts->role_arn,
-                      {folder, may_write, holder, std::chrono::floor<std::chrono::seconds>(sts->duration)});
+  const io::S3Grant grant = io::assume_role(http_, storage, sts->endpoint, sts->role_arn, access);
   config.insert({{"s3.access-key-id", grant.access_key},
                  {"s3.secret-access-key", grant.secret_key},
                  {"s3.session-token", grant.session_token},

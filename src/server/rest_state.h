@@ -2,6 +2,7 @@
 
 #include <array>
 #include <chrono>
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -11,7 +12,7 @@
 
 #include "access/decision.h"
 #include "base/clock.h"
-#include "io/http.h"
+#include "io/sts.h"
 
 namespace tarn::server {
 
@@ -52,9 +53,9 @@ class RestState {
   RestState(const project::Project& project, io::Http& http, Clock& clock)
       : project_(project), http_(http), clock_(clock) {}
 
-  /// An engine's settings for the files in a folder, with credentials for them alone if the server has `sts`. Empty off
-  /// S3.
-  iceberg::Properties storage_config(const std::string& holder, const std::string& folder, bool may_write);
+  /// An engine's settings for the files in a folder, which is on S3. They have credentials for those files alone if the
+  /// server has `sts`, and the folder `may_be_given`.
+  iceberg::Properties storage_config(io::FolderAccess access, const std::function<bool()>& may_be_given);
 
   /// By metadata location.
   Recent<std::string, std::string> metadata_texts;

@@ -1,5 +1,6 @@
 #include <format>
 
+#include "iceberg/confinement.h"
 #include "iceberg/table_update.h"
 #include "iceberg/view_update.h"
 #include "server/outside_locations.h"
@@ -12,6 +13,7 @@ Reply commit_view(const RestCall& call, const project::Role& role, const catalog
                   const std::optional<catalog::View>& base, iceberg::ViewMetadata next) {
   const iceberg::Properties before = base ? base->metadata->properties : iceberg::Properties();
   check_properties(before, next.properties);
+  next.properties[std::string(iceberg::kConfinedProperty)] = "[]";
   if (!base || base->metadata->location != next.location) require_location(call, role, name, next.location);
   require_paths_inside(call, name, before, next.properties, {&next.location, 1});
   require_landed(call.catalog().commit_view(

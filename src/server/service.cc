@@ -26,7 +26,6 @@ Service::Service(project::Project project, const table::Lake& lake, io::Http& ht
       failures_(kFailuresPerSecond),
       rest_(project_, http, lake_.clock) {
   constexpr int64_t kLeastLaneBytes = 64 * kMiB;
-  model::order_models(project_, lake_.catalog);
   const pipeline::Lane::Parts parts{project_, lake_, http, turns_, log};
   const int64_t count = std::ssize(pipeline::make_lanes(parts));
   project_.memory_limit_bytes = std::max(project_.memory_limit_bytes / count, kLeastLaneBytes);

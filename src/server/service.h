@@ -18,7 +18,7 @@ namespace tarn::server {
 /// One version of a project, running continuously. Its lanes share `memory_limit`.
 class Service {
  public:
-  /// The lake's parts, `http` and `audit` must outlive it. Throws if a model or the policy is wrong.
+  /// The lake's parts, `http` and `audit` must outlive it. Throws if the policy is wrong.
   Service(project::Project project, const table::Lake& lake, io::Http& http, access::AuditTrail& audit,
           const pipeline::ServiceLog& log);
 

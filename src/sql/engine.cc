@@ -107,7 +107,8 @@ Engine::Engine(io::Storage& storage, catalog::Catalog* catalog, EngineOptions op
     register_changed_rows(database);
     if (options.keyed_hash) register_keyed_hash(database, std::move(options.keyed_hash));
     attach_lake(state_->connection, free_database_name(options.database_name, catalog),
-                {storage, catalog, std::move(options.pinned_tables), TableScan(database), options.guard});
+                {storage, catalog, std::move(options.pinned_tables), TableScan(database), options.guard,
+                 options.runs_confined_views});
   });
   // The buffer lets DuckDB's threads work ahead while the caller writes out what it has.
   execute("SET TimeZone = 'UTC'; SET Calendar = 'gregorian'; SET streaming_buffer_size = '8MB'", [](Result&) {});

@@ -34,6 +34,9 @@ struct EngineOptions {
   std::vector<catalog::Table> pinned_tables;
   /// If there is one, SQL has it as `tarn_hash`. It is called from any thread.
   std::function<std::string(std::string_view)> keyed_hash;
+  /// Whether it runs views that were written through the REST catalog. Their writers may not read the whole lake, so
+  /// their rows must go only to the person who asks, or be read under a guard.
+  bool runs_confined_views = false;
   EntryGuard* guard = nullptr;  // for this folder alone
 };
 

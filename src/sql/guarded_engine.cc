@@ -33,6 +33,7 @@ class GuardedEngine::State final : EntryGuard {
                {.database_name = options.database_name,
                 .memory_limit_bytes = options.memory_limit_bytes,
                 .threads = options.threads,
+                .runs_confined_views = true,
                 .guard = this}) {
     constexpr int64_t kSpillPerMemory = 16;
     set(std::format("max_temp_directory_size = '{}B'", kSpillPerMemory * options.memory_limit_bytes));

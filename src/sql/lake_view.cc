@@ -211,7 +211,8 @@ duckdb::CatalogEntry& LakeView::view_entry(duckdb::SchemaCatalogEntry& space, co
     if (guard() != nullptr) entry = guard()->entry_for(space, *view, at);
     if (entry) return *entry;
     entry = with_context(name.full(), [&] {
-      return stops_at_views_ ? make_stand_in_entry(space, source_, *view) : make_view_entry(space, *view);
+      return stops_at_views_ ? make_stand_in_entry(space, source_, *view)
+                             : make_view_entry(space, *view, source_.runs_confined_views);
     });
   }
   return *entry;

@@ -39,6 +39,7 @@ struct LakeSource {
   std::vector<catalog::Table> pinned_tables;
   TableScan scan;
   EntryGuard* guard = nullptr;
+  bool runs_confined_views = false;
 };
 
 /// A table with these columns, and the comment among these properties.

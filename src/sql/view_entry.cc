@@ -6,6 +6,7 @@
 #include <format>
 #include <utility>
 
+#include "iceberg/confinement.h"
 #include "iceberg/view_metadata.h"
 #include "sql/duck_error.h"
 #include "sql/duck_types.h"
@@ -17,8 +18,8 @@ namespace {
 
 class IcebergViewEntry final : public duckdb::ViewCatalogEntry {
  public:
-  IcebergViewEntry(duckdb::SchemaCatalogEntry& space, duckdb::CreateViewInfo& info, catalog::View view)
-      : ViewCatalogEntry(space.ParentCatalog(), space, info), view_(std::move(view)) {}
+  IcebergViewEntry(duckdb::SchemaCatalogEntry& space, duckdb::CreateViewInfo& info, catalog::View view, bool may_run)
+      : ViewCatalogEntry(space.ParentCatalog(), space, info), view_(std::move(view)), may_run_(may_run) {}
 
   const duckdb::SelectStatement& GetQuery() override {
     if (!query) {
@@ -37,6 +38,11 @@ class IcebergViewEntry final : public duckdb::ViewCatalogEntry {
 
  private:
   void parse() {
+    if (!may_run_) {
+      throw Error(ErrorKind::kUnsupported,
+                  "it was written through the REST catalog, so it cannot run with tarn's own rights",
+                  "have its writer make it a table, or put its SQL in a model");
+    }
     const iceberg::ViewVersion& version = view_.metadata->current();
     const std::string& text = version.sql(kViewDialect);
     // DuckDB looks for a bare name in the view's own namespace.
@@ -49,11 +55,13 @@ class IcebergViewEntry final : public duckdb::ViewCatalogEntry {
   }
 
   catalog::View view_;
+  bool may_run_;
 };
 
 }  // namespace
 
-std::unique_ptr<duckdb::CatalogEntry> make_view_entry(duckdb::SchemaCatalogEntry& space, const catalog::View& view) {
+std::unique_ptr<duckdb::CatalogEntry> make_view_entry(duckdb::SchemaCatalogEntry& space, const catalog::View& view,
+                                                      bool runs_confined_views) {
   const iceberg::ViewMetadata& metadata = *view.metadata;
   duckdb::CreateViewInfo info(space, view.name.name);
   for (const iceberg::Field& field : metadata.schema().fields) {
@@ -70,7 +78,8 @@ std::unique_ptr<duckdb::CatalogEntry> make_view_entry(duckdb::SchemaCatalogEntry
   if (const auto comment = metadata.properties.find("comment"); comment != metadata.properties.end()) {
     info.comment = duckdb::Value(comment->second);
   }
-  return std::make_unique<IcebergViewEntry>(space, info, view);
+  return std::make_unique<IcebergViewEntry>(
+      space, info, view, runs_confined_views || !metadata.properties.contains(iceberg::kConfinedProperty));
 }
 
 }  // namespace tarn::sql

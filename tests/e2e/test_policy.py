@@ -5,7 +5,15 @@ import json
 import pytest
 
 from harness.governed import (
-    ANALYST, CUSTOMERS, EVERYTHING, PII, SOURCE_COLUMNS, make_customers, refusal_as, rows_as, write_policy,
+    ANALYST,
+    CUSTOMERS,
+    EVERYTHING,
+    PII,
+    SOURCE_COLUMNS,
+    make_customers,
+    refusal_as,
+    rows_as,
+    write_policy,
 )
 
 MASKED = [(1, "Anke", None, "****0001", "1990-01-01", "DE"), (2, "Basile", None, "****0002", "1985-01-01", "FR")]
@@ -76,7 +84,9 @@ def test_a_hash_joins_but_cannot_be_computed(shop):
     with_masks(shop, {"tags": PII, "with": "hash"})
     [(hashed,)] = rows_as(shop, "r", "SELECT email FROM silver.customers WHERE id = 1")
     assert len(hashed) == 32
-    assert rows_as(shop, "r", f"SELECT id FROM silver.customers JOIN gold.mails ON email = address WHERE email = '{hashed}'") == [(1,)]
+    assert rows_as(
+        shop, "r", f"SELECT id FROM silver.customers JOIN gold.mails ON email = address WHERE email = '{hashed}'"
+    ) == [(1,)]
     assert hashed not in shop.value("SELECT md5(email) || sha256(email) FROM silver.customers WHERE id = 1")
     assert "does not exist" in refusal_as(shop, "r", "SELECT tarn_hash('anke@mail.example')")
 
@@ -112,11 +122,20 @@ def test_nested_fields_are_masked_alone_also_in_models(project):
         {"name": "extra", "type": "map<string, string>"},
     ]
     project.table("people", schema=schema)
-    row = {"home": {"city": "Ulm", "street": "A 1"}, "phones": [{"kind": "m", "number": "5550001"}], "extra": {"a": "b"}}
+    row = {
+        "home": {"city": "Ulm", "street": "A 1"},
+        "phones": [{"kind": "m", "number": "5550001"}],
+        "extra": {"a": "b"},
+    }
     project.land("people", row, {"home": None})
     project.model("parts", "SELECT home AS h, home.city AS c, home.street AS s, to_json(home) AS j FROM silver.people")
     project.run()
-    with_masks(project, {"tags": PII, "with": None}, {"column": "*.phones.number", "with": "last4"}, hide=["silver.people.extra.a"])
+    with_masks(
+        project,
+        {"tags": PII, "with": None},
+        {"column": "*.phones.number", "with": "last4"},
+        hide=["silver.people.extra.a"],
+    )
     home = {"city": "Ulm", "street": None}
     assert rows_as(project, "r", "SELECT home, phones, extra FROM silver.people") == [
         (home, [{"kind": "m", "number": "****0001"}], None),
@@ -128,7 +147,11 @@ def test_nested_fields_are_masked_alone_also_in_models(project):
 @pytest.mark.parametrize("materialized", ["table", "incremental", "view"])
 def test_masks_follow_columns_through_models(shop, materialized):
     keys = {"materialized": materialized} | ({"key": ["id"]} if materialized == "incremental" else {})
-    shop.model("a", "SELECT id, upper(email) AS mail, card AS number, left(card, 4) AS bank, ssn, name FROM silver.customers", **keys)
+    shop.model(
+        "a",
+        "SELECT id, upper(email) AS mail, card AS number, left(card, 4) AS bank, ssn, name FROM silver.customers",
+        **keys,
+    )
     shop.model("b", "SELECT id, mail AS m, number AS n, bank, ssn AS s, name FROM gold.a")
     shop.run()
     shop.land("customers", CUSTOMERS[0] | {"name": "Anke B"})
@@ -175,7 +198,9 @@ def test_a_mask_is_lifted_from_a_column_that_the_policy_names(shop):
 
 @pytest.mark.parametrize("materialized", ["table", "view"])
 def test_a_model_over_filtered_rows_is_closed_until_it_has_a_filter(shop, materialized):
-    shop.model("by_country", "SELECT country, count(*) AS n FROM silver.customers GROUP BY ALL", materialized=materialized)
+    shop.model(
+        "by_country", "SELECT country, count(*) AS n FROM silver.customers GROUP BY ALL", materialized=materialized
+    )
     shop.model("total", "SELECT count(*) AS n FROM gold.by_country")
     shop.run()
     for model in ("gold.by_country", "gold.total"):
@@ -203,7 +228,8 @@ def test_quarantine_is_covered(shop):
     assert "it has rows of silver.customers" in refusal_as(shop, "analyst", "FROM quarantine.customers")
     write_policy(shop, {"r": ANALYST | {"row_filters": {}}})
     [row] = rows_as(shop, "r", "FROM quarantine.customers")
-    assert "born" in row and "mail.example" not in str(row)
+    assert "born" in row
+    assert "mail.example" not in str(row)
 
 
 def test_masks_hold_under_time_travel_and_renames(shop):
@@ -215,8 +241,10 @@ def test_masks_hold_under_time_travel_and_renames(shop):
     shop.run()
     shop.table("customers", key=["id"], domain="sales", schema=[{"name": "contact", "type": "string", "tags": PII}])
     assert rows_as(shop, "analyst", "SELECT id, contact FROM silver.customers") == [(2, None)]
-    for at in (f"VERSION => {first['snapshot_id']}", f"TIMESTAMP => TIMESTAMPTZ '{first['timestamp']}'"):
-        assert rows_as(shop, "analyst", f"SELECT {SOURCE_COLUMNS} FROM silver.customers AT ({at}) ORDER BY id") == MASKED
+    for at in (f"VERSION => {first['snapshot_id']}", f"TIMESTAMP => TIMESTAMPTZ '{first['committed_at']}'"):
+        assert (
+            rows_as(shop, "analyst", f"SELECT {SOURCE_COLUMNS} FROM silver.customers AT ({at}) ORDER BY id") == MASKED
+        )
 
 
 def test_a_position_that_is_made_of_a_masked_column_is_masked(project):
@@ -228,8 +256,69 @@ def test_a_position_that_is_made_of_a_masked_column_is_masked(project):
 
 def test_a_rule_on_a_column_that_is_not_there_closes_the_table(shop):
     with_masks(shop, {"column": "silver.customers.crad", "with": "last4"})
-    assert "a column that it lacks: silver.customers.crad (policies.yml:" in refusal_as(shop, "r", "FROM silver.customers")
+    assert "a column that is not there: silver.customers.crad (policies.yml:" in refusal_as(
+        shop, "r", "FROM silver.customers"
+    )
     assert "selects nothing" in shop.tarn("validate").stderr
+
+
+def test_such_a_rule_closes_the_other_layers_and_the_models_too(shop):
+    shop.model("cards", "SELECT card FROM bronze.customers")
+    shop.model("apart", "SELECT 1 AS n")
+    shop.run()
+    with_masks(shop, {"column": "silver.customers.crad", "with": None})
+    for table in ("bronze.customers", "silver.customers_history", "gold.cards"):
+        assert "silver.customers.crad" in refusal_as(shop, "r", f"FROM {table}")
+    assert rows_as(shop, "r", "FROM gold.apart") == [(1,)]
+
+
+def test_no_rule_on_silver_opens_a_quarantines_payload(shop):
+    shop.land("customers", CUSTOMERS[0] | {"born": "never"})
+    shop.run()
+    with_masks(shop, {"column": "silver.customers.*", "with": "none"}, hide=["silver.customers.ssn"])
+    assert rows_as(shop, "r", "SELECT payload FROM quarantine.customers") == [(None,)]
+    with_masks(shop, {"column": "quarantine.customers.payload", "with": "none"}, hide=["silver.customers.ssn"])
+    assert rows_as(shop, "r", "SELECT payload LIKE '%never%' FROM quarantine.customers") == [(True,)]
+
+
+def test_no_part_of_a_value_escapes_a_pattern_or_an_outer_mask(project):
+    schema = [
+        {"name": "home", "type": "struct<city: string, street: string>"},
+        {"name": "extra", "type": "map<string, string>"},
+    ]
+    project.table("people", schema=schema)
+    project.land("people", {"home": {"city": "Ulm", "street": "A 1"}, "extra": {"ssn": "1"}, "people": 7})
+    project.run()
+    outer = {"column": "silver.people.home", "with": "struct_update(value, city := NULL)"}
+    with_masks(project, outer, hide=["*.people.home.street", "*.extra.ssn"])
+    assert rows_as(project, "r", "SELECT home, extra, people FROM silver.people") == [(None, None, 7)]
+
+
+def test_a_rank_by_a_masked_column_is_masked(shop):
+    shop.model("ranked", "SELECT id, rank() OVER (ORDER BY email) AS place FROM silver.customers")
+    shop.run()
+    with_masks(shop, {"tags": PII, "with": None})
+    assert rows_as(shop, "r", "FROM gold.ranked WHERE id = 1") == [(1, None)]
+
+
+def test_a_models_own_tag_outlives_the_renaming_of_its_column(shop):
+    shop.model("a", "SELECT id, name AS x FROM silver.customers", schema=[{"name": "x", "tags": PII}])
+    shop.model("b", "SELECT id, x FROM gold.a")
+    shop.run()
+    with_masks(shop, {"tags": PII, "with": None})
+    shop.model("a", "SELECT id, name AS y FROM silver.customers", schema=[{"name": "y", "tags": PII}])
+    assert rows_as(shop, "r", "SELECT count(x) FROM gold.a") == [(0,)]
+    shop.run("--select", "a", "--allow-breaking")
+    assert rows_as(shop, "r", "SELECT count(id), count(x) FROM gold.b") == [(3, 0)]
+
+
+def test_a_model_over_ops_is_closed_like_ops(shop):
+    shop.model("runs", "SELECT command FROM ops.runs")
+    shop.run()
+    with_masks(shop, {"tags": PII, "with": None})
+    assert "measurements" in refusal_as(shop, "r", "FROM gold.runs")
+    with_masks(shop, {"tags": PII, "with": None}, row_filters={"gold.runs": "true"})
+    assert rows_as(shop, "r", "FROM gold.runs") == [("run",)]
 
 
 def test_ops_is_closed_to_a_role_with_masks(shop):
@@ -239,12 +328,45 @@ def test_ops_is_closed_to_a_role_with_masks(shop):
 
 
 def test_filters_on_a_masked_table_give_the_rows_that_they_give_on_the_table(project):
-    project.table("t", partition_by=["part"], schema=[{"name": "part", "type": "int"}, {"name": "d", "type": "decimal(9,2)"}, {"name": "at", "type": "timestamptz"}])
-    project.land("t", *({"n": n, "part": n % 3, "s": f"it's {n}" if n % 4 else None, "d": n / 4, "f": n / 3, "at": f"2026-01-{n + 1:02}T01:02:03.5Z", "x": "x"} for n in range(20)))
+    project.table(
+        "t",
+        partition_by=["part"],
+        schema=[
+            {"name": "part", "type": "int"},
+            {"name": "d", "type": "decimal(9,2)"},
+            {"name": "at", "type": "timestamptz"},
+        ],
+    )
+    project.land(
+        "t",
+        *(
+            {
+                "n": n,
+                "part": n % 3,
+                "s": f"it's {n}" if n % 4 else None,
+                "d": n / 4,
+                "f": n / 3,
+                "at": f"2026-01-{n + 1:02}T01:02:03.5Z",
+                "x": "x",
+            }
+            for n in range(20)
+        ),
+    )
     project.run()
     with_masks(project, {"column": "*.x", "with": None})
-    conditions = ["part = 1", "n IN (1, 2) OR s IS NULL", "s LIKE 'it''s 1%'", "d BETWEEN 1.25 AND 2", "f > 1/3", "\"at\" < '2026-01-04 01:02:03.5+00'", "part <> 0 AND NOT n > 7", "n = 1 OR n % 5 = 0"]
-    query = " UNION ALL ".join(f"SELECT {i}, list(n ORDER BY n) FROM silver.t WHERE {where}" for i, where in enumerate(conditions))
+    conditions = [
+        "part = 1",
+        "n IN (1, 2) OR s IS NULL",
+        "s LIKE 'it''s 1%'",
+        "d BETWEEN 1.25 AND 2",
+        "f > 1/3",
+        "\"at\" < '2026-01-04 01:02:03.5+00'",
+        "part <> 0 AND NOT n > 7",
+        "n = 1 OR n % 5 = 0",
+    ]
+    query = " UNION ALL ".join(
+        f"SELECT {i}, list(n ORDER BY n) FROM silver.t WHERE {where}" for i, where in enumerate(conditions)
+    )
     assert sorted(rows_as(project, "r", query)) == sorted(project.rows(query))
 
 
@@ -290,7 +412,8 @@ def test_a_wrong_policy_is_refused_with_its_line(shop, role, message):
     shop.write("policies.yml", f"roles:\n  r: {role}\n")
     for command in (["validate"], ["sql", "--as", "r", "SELECT 1"]):
         stderr = shop.tarn(*command, expect=2).stderr
-        assert message in stderr and "policies.yml:2" in stderr
+        assert message in stderr
+        assert "policies.yml:2" in stderr
 
 
 def test_a_rule_that_does_not_fit_fails_closed_and_validate_says_why(shop):
@@ -317,7 +440,12 @@ def test_access_says_what_a_role_can_see(shop):
     seen = {entry["table"]: entry for entry in json.loads(shop.tarn("access", "--role", "analyst", "--json").stdout)}
     assert seen["ops.runs"]["access"] == "none"
     customers = seen["silver.customers"]
-    assert {mask["column"]: mask["with"] for mask in customers["masks"]} == {"email": "null", "card": "last4", "born": "year", "ssn": "hidden"}
+    assert {mask["column"]: mask["with"] for mask in customers["masks"]} == {
+        "email": "null",
+        "card": "last4",
+        "born": "year",
+        "ssn": "hidden",
+    }
     assert customers["row_filter"] == "country IN ('DE', 'FR')"
     assert "rows: country IN ('DE', 'FR')" in shop.tarn("access", "--role", "analyst").stdout
 
@@ -328,12 +456,27 @@ def test_reads_and_denials_are_audited_without_the_query(shop):
     refusal_as(shop, "nobody", "FROM silver.customers")
     read, denied = shop.sql("FROM ops.audit ORDER BY acted_at")
     assert read | {"run_id": 0, "acted_at": 0, "bytes_scanned": 0} == {
-        "run_id": 0, "acted_at": 0, "actor": "ops-laptop", "action": "read", "table_name": "silver.customers", "reason": None, "details": {},
-        "role": "analyst", "via": "cli", "columns": ["card", "name"], "times": 1, "bytes_scanned": 0,
+        "run_id": 0,
+        "acted_at": 0,
+        "actor": "ops-laptop",
+        "action": "read",
+        "table_name": "silver.customers",
+        "reason": None,
+        "details": {},
+        "role": "analyst",
+        "via": "cli",
+        "columns": ["card", "name"],
+        "times": 1,
+        "bytes_scanned": 0,
     }
     assert (denied["action"], denied["role"], denied["table_name"]) == ("denied", "nobody", "silver.customers")
     [usage] = shop.sql("SELECT role, day = current_date AS is_today, bytes_scanned, estimated_cost FROM ops.usage")
-    assert usage == {"role": "analyst", "is_today": True, "bytes_scanned": read["bytes_scanned"], "estimated_cost": pytest.approx(read["bytes_scanned"] * 5 / 2**40)}
+    assert usage == {
+        "role": "analyst",
+        "is_today": True,
+        "bytes_scanned": read["bytes_scanned"],
+        "estimated_cost": pytest.approx(read["bytes_scanned"] * 5 / 2**40),
+    }
     assert read["bytes_scanned"] > 0
 
 
@@ -341,7 +484,9 @@ def test_a_budget_alerts_once_and_ends_when_it_is_raised(shop, receiver):
     shop.configure(alerts=[{"type": "webhook", "url": receiver.url(), "owners": ["finance"]}])
     rows_as(shop, "admin", "FROM silver.customers")
     one_query = shop.value("SELECT sum(bytes_scanned) FROM ops.usage")
-    write_policy(shop, {"r": EVERYTHING | {"budget": {"daily_cost": 1.5 * one_query, "owner": "finance"}}}, cost_per_tb=2**40)
+    write_policy(
+        shop, {"r": EVERYTHING | {"budget": {"daily_cost": 1.5 * one_query, "owner": "finance"}}}, cost_per_tb=2**40
+    )
     rows_as(shop, "r", "FROM silver.customers")
     assert receiver.events() == []
     for _ in range(2):

@@ -74,6 +74,19 @@ def credential(project, name, *roles, expires="1d"):
     return project.tarn("credential", "create", name, *options, "--expires", expires).stdout.strip()
 
 
+def outside_view(name, sql, *columns):
+    fields = [{"id": n + 1, "name": column, "type": "string", "required": False} for n, column in enumerate(columns)]
+    version = {
+        "version-id": 1,
+        "schema-id": 0,
+        "timestamp-ms": 1,
+        "summary": {},
+        "default-namespace": ["marts"],
+        "representations": [{"type": "sql", "sql": sql, "dialect": "duckdb"}],
+    }
+    return {"name": name, "schema": {"type": "struct", "fields": fields}, "view-version": version}
+
+
 class Answer:
     def __init__(self, response):
         self.status = response.status
@@ -143,7 +156,9 @@ class Gateway(Served):
     def psql(self, who, *commands, options=("--no-align", "--tuples-only")):
         program = [need("services") / "bin/psql", "--no-psqlrc", "--set=ON_ERROR_STOP=1", *options]
         arguments = [f"--command={command}" for command in commands]
-        result = subprocess.run([*program, *arguments, self.postgres_url(who)], capture_output=True, text=True)
+        result = subprocess.run(
+            [*program, *arguments, self.postgres_url(who)], capture_output=True, text=True, check=False
+        )
         assert (result.returncode, result.stderr) == (0, ""), result.stderr
         return result.stdout
 

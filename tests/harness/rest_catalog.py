@@ -1,25 +1,23 @@
-"""Iceberg's reference REST catalog on loopback, and a gateway that adds what hosted catalogs have."""
+"""A gateway that adds what hosted catalogs have to Iceberg's reference REST catalog."""
 
 import base64
 import hashlib
-import http.client
 import json
 import re
 import uuid
 from collections.abc import Callable
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler
-from pathlib import Path
 from typing import Any, Literal
-from urllib.parse import parse_qsl, quote, unquote_plus
+from urllib.parse import parse_qsl, unquote_plus
 
 from botocore.auth import SigV4Auth
 from botocore.awsrequest import AWSRequest
 from botocore.credentials import Credentials
 
-from bench.install import need
 from bench.loopback import LoopbackHttp
-from bench.servers import Minio, Server
+from bench.peers.rest_catalog import RestCatalog, s3_settings
+from bench.servers import Minio
 
 Fault = Literal["refuse", "lose the answer", "fail afterwards", "send twice"] | None
 Answer = tuple[int, bytes]
@@ -39,89 +37,6 @@ def _json(status: int, value: Any) -> Answer:
 
 def _error(status: int, kind: str, message: str) -> Answer:
     return _json(status, {"error": {"message": message, "type": kind, "code": status}})
-
-
-def _s3_settings(minio: Minio) -> dict[str, str]:
-    return {"s3.endpoint": minio.endpoint, "s3.path-style-access": "true", "client.region": "us-east-1"}
-
-
-class RestCatalog(Server):
-    """Its tables outlive `kill()`."""
-
-    def __init__(self, minio: Minio | None = None) -> None:
-        super().__init__()
-        self._jars = need("rest_catalog")
-        self._minio = minio
-        self.url = f"http://127.0.0.1:{self.port}"
-        self.warehouse = self.folder / "warehouse"
-        self.warehouse.mkdir()
-
-    def call(self, method: str, path: str, body: bytes = b"") -> Answer:
-        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=120)
-        try:
-            connection.request(method, path, body or None, {"Content-Type": "application/json"})
-            response = connection.getresponse()
-            return response.status, response.read()
-        finally:
-            connection.close()
-
-    def clear(self) -> None:
-        """Drops every table, view and namespace, and leaves their files."""
-        for namespace in self._demand("GET", "/v1/namespaces")["namespaces"]:
-            self._drop(namespace)
-
-    def _drop(self, namespace: list[str]) -> None:
-        name = quote("\x1f".join(namespace), safe="")
-        for child in self._demand("GET", f"/v1/namespaces?parent={name}")["namespaces"]:
-            self._drop(child)
-        path = f"/v1/namespaces/{name}"
-        if self.call("HEAD", path)[0] == 404:  # it existed only through its children
-            return
-        for kind in ("tables", "views"):
-            for entry in self._demand("GET", f"{path}/{kind}")["identifiers"]:
-                self._demand("DELETE", f"{path}/{kind}/{quote(entry['name'], safe='')}")
-        self._demand("DELETE", path)
-
-    def _demand(self, method: str, path: str) -> Any:
-        status, content = self.call(method, path)
-        if status >= 300:
-            raise RuntimeError(f"{method} {path} gave {status}: {content[:2000]!r}")
-        return json.loads(content or "null")
-
-    def _command(self) -> tuple[list[str | Path], dict[str, str]]:
-        settings = {
-            "uri": f"jdbc:sqlite:{self.folder / 'catalog.db'}?synchronous=OFF",
-            "clients": "1",  # a second connection would find SQLite busy
-            "jdbc.schema-version": "V1",
-            "jdbc.strict-mode": "true",  # a table needs its namespace, as in hosted catalogs
-            "warehouse": f"file://{self.warehouse}",
-        }
-        if self._minio:
-            settings |= _s3_settings(self._minio)
-            settings |= {"s3.access-key-id": Minio.USER, "s3.secret-access-key": Minio.PASSWORD}
-        command: list[str | Path] = [
-            self._jars.parent / "tools/lib/jvm/bin/java",
-            "-Xmx512m",
-            "-XX:+UseSerialGC",
-            "-XX:TieredStopAtLevel=1",
-            "-XX:-UsePerfData",
-            "-Djava.net.preferIPv4Stack=true",
-            "-Dsun.net.httpserver.nodelay=true",
-            f"-Djava.io.tmpdir={self.folder}",  # a killed JVM leaves the native libraries that it unpacked
-            f"-Duser.home={self.folder}",  # away from the user's AWS profile
-            "-cp",
-            f"{self._jars / 'launcher'}:{self._jars / '*'}",
-            "org.apache.iceberg.rest.Launcher",
-            str(self.port),
-            *(f"{name}={value}" for name, value in settings.items()),
-        ]
-        return command, {"AWS_EC2_METADATA_DISABLED": "true", "LC_ALL": "C.UTF-8"}
-
-    def _is_ready(self) -> bool:
-        try:
-            return self.call("GET", "/v1/config")[0] == 200
-        except OSError:
-            return False
 
 
 class RestGateway(LoopbackHttp):
@@ -275,6 +190,6 @@ class RestGateway(LoopbackHttp):
             "s3.session-token": role["SessionToken"],
         }
         return table | {
-            "config": table.get("config", {}) | _s3_settings(self._minio),
+            "config": table.get("config", {}) | s3_settings(self._minio),
             "storage-credentials": [{"prefix": location, "config": credentials}],
         }

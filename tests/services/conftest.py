@@ -1,9 +1,9 @@
 import pytest
 
+from bench.peers.rest_catalog import RestCatalog
 from bench.servers import Minio, Postgres
 from harness.glue import Glue
 from harness.live import Mirror
-from harness.rest_catalog import RestCatalog
 
 
 @pytest.fixture(scope="session")

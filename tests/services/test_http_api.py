@@ -2,8 +2,9 @@
 
 import http.client
 import json
+import select
 import socket
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 import psycopg
 import pyarrow as pa
@@ -34,13 +35,29 @@ def test_rows_come_as_json_lines_or_arrow(shop):
     query = "SELECT id, card, born FROM silver.customers ORDER BY id"
     with Gateway(shop, "analyst") as gateway:
         rows = gateway.ok("analyst", "POST", "/api/sql", {"sql": query})
-        assert rows == [{"id": 1, "card": "****0001", "born": "1990-01-01"}, {"id": 2, "card": "****0002", "born": "1985-01-01"}]
-        assert [json.loads(line) for line in gateway.call("analyst", "POST", "/api/sql?format=jsonl", query).content.splitlines()] == rows
+        assert rows == [
+            {"id": 1, "card": "****0001", "born": "1990-01-01"},
+            {"id": 2, "card": "****0002", "born": "1985-01-01"},
+        ]
+        assert [
+            json.loads(line)
+            for line in gateway.call("analyst", "POST", "/api/sql?format=jsonl", query).content.splitlines()
+        ] == rows
         for limit in (2, 0):
-            arrow = gateway.call("analyst", "POST", "/api/sql", f"{query} LIMIT {limit}", Accept="application/vnd.apache.arrow.stream")
+            arrow = gateway.call(
+                "analyst", "POST", "/api/sql", f"{query} LIMIT {limit}", Accept="application/vnd.apache.arrow.stream"
+            )
             table = pa.ipc.open_stream(arrow.content).read_all()
-            assert (table.schema.types, table["card"].to_pylist()) == ([pa.int64(), pa.string(), pa.date32()], ["****0001", "****0002"][:limit])
-        for path, body in (("/api/sql?format=xml", query), ("/api/sql", "SELECT 1; SELECT 2"), ("/api/sql", ""), ("/api/sql", "SELEC")):
+            assert (table.schema.types, table["card"].to_pylist()) == (
+                [pa.int64(), pa.string(), pa.date32()],
+                ["****0001", "****0002"][:limit],
+            )
+        for path, body in (
+            ("/api/sql?format=xml", query),
+            ("/api/sql", "SELECT 1; SELECT 2"),
+            ("/api/sql", ""),
+            ("/api/sql", "SELEC"),
+        ):
             assert gateway.call("analyst", "POST", path, body).status == 400
 
 
@@ -49,7 +66,9 @@ def test_rows_stream_and_a_late_failure_cuts_the_reply_off(shop):
         endless = begin(gateway, "FROM range(1_000_000_000_000)", "/api/sql?format=jsonl")
         assert endless.getresponse().readline() == b'{"range":0}\n'
         endless.close()
-        failing = begin(gateway, "SELECT if(range < 5_000_000, range, error('late')) FROM range(6_000_000)").getresponse()
+        failing = begin(
+            gateway, "SELECT if(range < 5_000_000, range, error('late')) FROM range(6_000_000)"
+        ).getresponse()
         assert failing.status == 200
         with pytest.raises(http.client.IncompleteRead):
             failing.read()
@@ -68,8 +87,10 @@ def test_queries_are_limited_in_number_and_end_with_their_client_or_the_server(s
         running.close()
         wait_until(lambda: status() == 200, "the query to end")
         with gateway.postgres("admin") as connection:
-            connection.pgconn.send_query(ENDLESS.encode())
+            connection.pgconn.send_query(b"SELECT range FROM range(1_000_000_000_000)")
             connection.pgconn.flush()
+            assert select.select([connection.pgconn.socket], [], [], 60)[0]
+            assert status() == 429
             connection.pgconn.finish()
         wait_until(lambda: status() == 200, "the query to end")
         waiting = begin(gateway, ENDLESS)
@@ -77,12 +98,21 @@ def test_queries_are_limited_in_number_and_end_with_their_client_or_the_server(s
         waiting.close()
 
 
+def test_one_caller_cannot_take_every_place(shop):
+    shop.configure(server={"limits": {"queries": 4}})
+    with Gateway(shop, "admin", "analyst") as gateway, ExitStack() as running:
+        for _ in range(3):
+            running.enter_context(closing(begin(gateway, "FROM range(1_000_000_000_000)"))).getresponse()
+        assert gateway.call("admin", "POST", "/api/sql", "SELECT 1").status == 429
+        assert gateway.sql("analyst", "SELECT 1") == [(1,)]
+
+
 def test_bodies_connections_and_rates_are_limited(shop):
     shop.configure(server={"limits": {"body_size": "4KB", "connections": 3, "requests_per_second": 2}})
     with Gateway(shop, "admin", "analyst") as gateway:
         with socket.create_connection(("127.0.0.1", gateway.port), timeout=60) as client:
-            head = f"POST /api/sql HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {gateway.secrets['admin']}\r\nContent-Length: 999999999\r\n\r\n"
-            client.sendall(head.encode())
+            head = f"POST /api/sql HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {gateway.secrets['admin']}\r\n"
+            client.sendall(f"{head}Content-Length: 999999999\r\n\r\n".encode())
             assert client.recv(100).startswith(b"HTTP/1.1 413")
         wait_until(lambda: gateway.call("admin", "GET", "/v1/config").status == 429, "the rate to be refused")
         assert gateway.call("admin", "GET", "/v1/config").headers.get("Retry-After", "1") == "1"
@@ -98,7 +128,10 @@ def test_bodies_connections_and_rates_are_limited(shop):
 
 def test_guessing_is_slowed_and_keeps_nobody_else_out(shop):
     with Gateway(shop, "admin") as gateway:
-        wait_until(lambda: 429 in [gateway.call("guess", "GET", "/v1/config").status for _ in range(50)], "the guesses to be refused")
+        wait_until(
+            lambda: 429 in [gateway.call("guess", "GET", "/v1/config").status for _ in range(50)],
+            "the guesses to be refused",
+        )
         assert gateway.call("admin", "GET", "/v1/config").status == 200
 
 
@@ -121,7 +154,9 @@ def test_every_way_in_is_audited_up_to_the_last_moment(shop):
         (None, "rest", "denied", None, None, 1),
         ("analyst", "http", "denied", None, None, 1),
     ]
-    assert shop.rows("SELECT role, sum(bytes_scanned) FROM ops.usage GROUP BY ALL") == [("analyst", shop.value("SELECT sum(bytes_scanned) FROM ops.audit"))]
+    assert shop.rows("SELECT role, sum(bytes_scanned) FROM ops.usage GROUP BY ALL") == [
+        ("analyst", shop.value("SELECT sum(bytes_scanned) FROM ops.audit"))
+    ]
 
 
 def test_an_audit_that_cannot_be_written_waits(shop):
@@ -138,21 +173,35 @@ def test_a_role_reverses_only_the_tokens_that_it_sees_and_that_is_audited(projec
     project.table("customers", schema=[{"name": name, "pii": "tokenize"} for name in ("email", "ssn")])
     project.land("customers", *CUSTOMERS)
     project.run()
-    support = {"read": ["silver.*"], "detokenize": ["silver.customers"], "row_filters": {"silver.customers": "id < 3"}, "masks": [{"column": "*.ssn", "with": None}]}
+    support = {
+        "read": ["silver.*"],
+        "detokenize": ["silver.customers"],
+        "row_filters": {"silver.customers": "id < 3"},
+        "masks": [{"column": "*.ssn", "with": None}],
+    }
     write_policy(project, {"support": support, "admin": EVERYTHING})
     [(first, ssn), _, (third, _)] = project.rows("SELECT email, ssn FROM silver.customers ORDER BY id")
     with Gateway(project, "support", "admin") as gateway:
 
         def reverse(who, column, *tokens):
-            return gateway.call(who, "POST", "/api/detokenize", {"table": "silver.customers", "column": column, "tokens": tokens})
+            return gateway.call(
+                who, "POST", "/api/detokenize", {"table": "silver.customers", "column": column, "tokens": tokens}
+            )
 
-        assert reverse("support", "email", first, third, ssn, "x'").json == {"values": [CUSTOMERS[0]["email"], None, None, None]}
+        assert reverse("support", "email", first, third, ssn, "x'").json == {
+            "values": [CUSTOMERS[0]["email"], None, None, None]
+        }
         assert reverse("support", "ssn", ssn).json == {"values": [None]}
         assert reverse("admin", "email", first).status == 403
         gateway.stop()
     project.tarn("detokenize", first, third)
-    audited = "SELECT via, table_name, columns, details['tokens'] FROM ops.audit WHERE action = 'detokenize' ORDER BY acted_at"
-    assert project.rows(audited) == [("http", "silver.customers", ["email"], "1"), ("http", "silver.customers", ["ssn"], "0"), ("cli", None, None, "2")]
+    audited = """SELECT via, table_name, columns, details['tokens'] FROM ops.audit
+                 WHERE action = 'detokenize' ORDER BY acted_at"""
+    assert project.rows(audited) == [
+        ("http", "silver.customers", ["email"], "1"),
+        ("http", "silver.customers", ["ssn"], "0"),
+        ("cli", None, None, "2"),
+    ]
     assert find_leaks(project, [CUSTOMERS[0]["email"]], gateway.log) == {}
 
 
@@ -166,7 +215,10 @@ def test_a_role_that_may_operate_pauses_and_resumes(shop):
         assert shop.run().steps["silver.customers"]["notes"] == ["a bad feed"]
         gateway.ok("on_call", "POST", "/api/resume", body)
         assert shop.run().statuses["silver.customers"] == "unchanged"
-    assert shop.rows("SELECT actor, action FROM ops.audit WHERE role = 'on_call' ORDER BY acted_at") == [("on_call", "pause"), ("on_call", "resume")]
+    assert shop.rows("SELECT actor, action FROM ops.audit WHERE role = 'on_call' ORDER BY acted_at") == [
+        ("on_call", "pause"),
+        ("on_call", "resume"),
+    ]
 
 
 def test_a_wrong_policy_leaves_the_last_one_and_a_removed_one_leaves_nothing(shop):
@@ -178,3 +230,12 @@ def test_a_wrong_policy_leaves_the_last_one_and_a_removed_one_leaves_nothing(sho
         (shop.root / "policies.yml").unlink()
         gateway.wait_for_sick()
         assert gateway.call("analyst", "POST", "/api/sql", query).status == 403
+
+
+def test_a_broken_model_keeps_no_grant_alive(shop):
+    with Gateway(shop, "admin") as gateway:
+        shop.model("broken", "FROM silver.nothing")
+        gateway.wait_for_sick("project")
+        gateway.change_policy({"admin": {}})
+        assert gateway.load("admin", "silver.customers").status == 403
+        assert gateway.health()["sick"] == ["project"]

@@ -40,14 +40,21 @@ def status_for(gateway, who):
 
 def ask_for_token(gateway, headers=None, **form):
     body = urllib.parse.urlencode({"grant_type": "client_credentials", **form})
-    return gateway.call(None, "POST", "/v1/oauth/tokens", body, Content_Type="application/x-www-form-urlencoded", **(headers or {}))
+    return gateway.call(
+        None, "POST", "/v1/oauth/tokens", body, Content_Type="application/x-www-form-urlencoded", **(headers or {})
+    )
 
 
 def test_every_route_asks_for_a_credential(shop):
     shop.configure(server={"public_metrics": False})
     with Gateway(shop, "admin", "analyst") as gateway:
-        endpoints = [line.replace("/{prefix}", "").split() for line in gateway.ok("admin", "GET", "/v1/config")["endpoints"]]
-        others = [("POST", f"/api/{name}") for name in ("sql", "detokenize", "pause", "resume")] + [("GET", "/v1/config"), ("GET", "/metrics")]
+        endpoints = [
+            line.replace("/{prefix}", "").split() for line in gateway.ok("admin", "GET", "/v1/config")["endpoints"]
+        ]
+        others = [("POST", f"/api/{name}") for name in ("sql", "detokenize", "pause", "resume")] + [
+            ("GET", "/v1/config"),
+            ("GET", "/metrics"),
+        ]
         for method, path in endpoints + others:
             while (answer := gateway.call(None, method, path, "{}" if method == "POST" else None)).status == 429:
                 time.sleep(0.1)
@@ -60,8 +67,15 @@ def test_a_secret_is_shown_once_and_stored_only_as_a_hash(shop):
     made = json.loads(shop.tarn("credential", "create", "bi", "--role", "analyst", "--json").stdout)
     listing = shop.tarn("credential", "list", "--json").stdout
     assert json.loads(listing) == [{key: value for key, value in made.items() if key != "secret"}]
-    assert find_leaks(shop, [made["secret"].removeprefix("tarn_")], listing + shop.tarn("credential", "list").stdout) == {}
-    for arguments, message in ((["bi", "--role", "admin"], "revoke it first"), (["x", "--role", "none"], "no role"), (["a b", "--role", "admin"], "cannot name"), (["x", "--role", "admin", "--expires", "0"], "no length")):
+    assert (
+        find_leaks(shop, [made["secret"].removeprefix("tarn_")], listing + shop.tarn("credential", "list").stdout) == {}
+    )
+    for arguments, message in (
+        (["bi", "--role", "admin"], "revoke it first"),
+        (["x", "--role", "none"], "no role"),
+        (["a b", "--role", "admin"], "cannot name"),
+        (["x", "--role", "admin", "--expires", "0"], "no length"),
+    ):
         assert message in shop.tarn("credential", "create", *arguments, expect=2).stderr
     assert "no credential" in shop.tarn("credential", "revoke", "x", expect=2).stderr
 
@@ -74,20 +88,36 @@ def test_a_credential_and_its_tokens_end_when_it_is_revoked_or_expires(shop):
         shop.tarn("credential", "revoke", "admin")
         assert (status_for(gateway, secret), status_for(gateway, token)) == (401, 401)
         renewed = credential(shop, "admin")
-        assert (status_for(gateway, secret), status_for(gateway, token), status_for(gateway, renewed)) == (401, 401, 200)
+        assert (status_for(gateway, secret), status_for(gateway, token), status_for(gateway, renewed)) == (
+            401,
+            401,
+            200,
+        )
         assert "expired" in gateway.call(credential(shop, "brief", "admin", expires="1ms"), "GET", "/v1/config").message
-        assert [entry["status"] for entry in json.loads(shop.tarn("credential", "list", "--json").stdout)] == ["active", "expired"]
+        assert [entry["status"] for entry in json.loads(shop.tarn("credential", "list", "--json").stdout)] == [
+            "active",
+            "expired",
+        ]
 
 
 def test_oauth2_client_credentials(shop):
     with Gateway(shop, "admin", "analyst") as gateway, Gateway(shop) as other:
         secret = gateway.secrets["analyst"]
-        granted = ask_for_token(gateway, {"Authorization": "Basic " + base64.b64encode(f"analyst:{secret}".encode()).decode()}).json
+        granted = ask_for_token(
+            gateway, {"Authorization": "Basic " + base64.b64encode(f"analyst:{secret}".encode()).decode()}
+        ).json
         assert (granted["token_type"], granted["expires_in"]) == ("bearer", 3600)
         assert other.sql(granted["access_token"], COUNT) == [(2, 0)]
-        exchange = {"grant_type": "urn:ietf:params:oauth:grant-type:token-exchange", "subject_token": granted["access_token"]}
+        exchange = {
+            "grant_type": "urn:ietf:params:oauth:grant-type:token-exchange",
+            "subject_token": granted["access_token"],
+        }
         assert gateway.sql(ask_for_token(gateway, **exchange).json["access_token"], COUNT) == [(2, 0)]
-        for form in ({"client_id": "admin", "client_secret": secret}, {"client_id": "admin", "client_secret": "x"}, {"client_id": "admin"}):
+        for form in (
+            {"client_id": "admin", "client_secret": secret},
+            {"client_id": "admin", "client_secret": "x"},
+            {"client_id": "admin"},
+        ):
             refused = ask_for_token(gateway, **form)
             assert (refused.status, refused.json["error"]) == (401, "invalid_client")
         assert ask_for_token(gateway, grant_type="password").json["error"] == "unsupported_grant_type"
@@ -98,7 +128,12 @@ def test_oauth2_client_credentials(shop):
 def test_a_providers_groups_are_roles(shop, tmp_path):
     with DevVault(tmp_path) as vault:
         provider = VaultIssuer(vault)
-        oidc = {"issuer": provider.issuer, "audience": provider.audience, "ca": str(vault.authority), "name_claim": "preferred_username"}
+        oidc = {
+            "issuer": provider.issuer,
+            "audience": provider.audience,
+            "ca": str(vault.authority),
+            "name_claim": "preferred_username",
+        }
         shop.configure(server={"oidc": oidc})
         with Gateway(shop) as gateway:
             european = provider.token("eu-user", ["analytics-eu", "other"])
@@ -130,6 +165,7 @@ def test_a_token_must_have_the_providers_key_issuer_audience_and_time(shop, issu
         "another key's id": issuer.sign(claims, kid="dropped", header={"kid": "rsa"}),
         "changed claims": f"{header}.{issuer.sign(claims).split('.')[1]}.{signature}",
         "no jwt": "a.b.c",
+        "nested": base64.urlsafe_b64encode(b'{"a":' + b"[" * 2500 + b"]" * 2500 + b"}").decode() + ".e30.",
     }
     with Gateway(shop) as gateway:
         for kid in ("rsa", "ec"):

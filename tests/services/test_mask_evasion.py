@@ -3,7 +3,7 @@
 import psycopg
 import pytest
 
-from harness.governed import ANALYST, CUSTOMERS, SECRETS, Gateway, make_customers, write_policy
+from harness.governed import ANALYST, CUSTOMERS, SECRETS, Gateway, make_customers, outside_view, write_policy
 from harness.project import Project
 
 T = "silver.customers"
@@ -35,7 +35,10 @@ ANSWERED = [
     ("SELECT count(email), count(*) FROM marts.peek", [(0, 2)]),
     (f"SELECT count(*) FROM (DESCRIBE (PIVOT {T} ON country USING count(*))) WHERE column_name = 'US'", [(0,)]),
     ("SELECT count(*) FROM information_schema.columns WHERE column_name = 'ssn' AND table_schema <> 'marts'", [(0,)]),
-    ("SELECT count(*) FROM duckdb_tables() WHERE estimated_size > 0 OR sql LIKE '%ssn%' OR schema_name = 'state'", [(0,)]),
+    (
+        "SELECT count(*) FROM duckdb_tables() WHERE estimated_size > 0 OR sql LIKE '%ssn%' OR schema_name = 'state'",
+        [(0,)],
+    ),
     (f"SELECT count(*) FROM pragma_table_info('{T}') WHERE name = 'ssn'", [(0,)]),
 ]
 
@@ -91,12 +94,6 @@ REFUSED = [
 ]
 
 
-def outside_view(name, sql, *columns):
-    fields = [{"id": n + 1, "name": column, "type": "string", "required": False} for n, column in enumerate(columns)]
-    version = {"version-id": 1, "schema-id": 0, "timestamp-ms": 1, "summary": {}, "default-namespace": ["marts"], "representations": [{"type": "sql", "sql": sql, "dialect": "duckdb"}]}
-    return {"name": name, "schema": {"type": "struct", "fields": fields}, "view-version": version}
-
-
 @pytest.fixture(scope="module")
 def gateway(binary, tmp_path_factory):
     project = Project(binary, tmp_path_factory.mktemp("evasion") / "shop")
@@ -117,7 +114,9 @@ def gateway(binary, tmp_path_factory):
     write_policy(project, {"analyst": role})
     with Gateway(project, "analyst") as served:
         served.ok("analyst", "POST", "/v1/namespaces", {"namespace": ["marts"]})
-        served.ok("analyst", "POST", "/v1/namespaces/marts/views", outside_view("peek", f"SELECT email FROM {T}", "email"))
+        served.ok(
+            "analyst", "POST", "/v1/namespaces/marts/views", outside_view("peek", f"SELECT email FROM {T}", "email")
+        )
         landed = f"SELECT email FROM read_json('{project.root}/landing/customers/0001.json')"
         served.ok("analyst", "POST", "/v1/namespaces/marts/views", outside_view("file_peek", landed, "email"))
         yield served
@@ -149,9 +148,35 @@ def test_it_is_refused_and_the_error_tells_nothing(gateway, connection, statemen
 
 
 def test_no_table_function_but_the_harmless_can_be_called(gateway):
-    harmless = {"generate_series", "range", "repeat", "repeat_row", "unnest", "json_each", "json_tree", "pg_timezone_names", "pragma_show", "pragma_table_info"}
-    listings = {"columns", "constraints", "databases", "dependencies", "functions", "indexes", "keywords", "schemas", "sequences", "tables", "types", "views"}
-    listed = "SELECT DISTINCT ON (1) function_name, len(parameters) FROM duckdb_functions() WHERE function_type = 'table'"
+    harmless = {
+        "generate_series",
+        "range",
+        "repeat",
+        "repeat_row",
+        "unnest",
+        "json_each",
+        "json_tree",
+        "pg_timezone_names",
+        "pragma_show",
+        "pragma_table_info",
+    }
+    listings = {
+        "columns",
+        "constraints",
+        "databases",
+        "dependencies",
+        "functions",
+        "indexes",
+        "keywords",
+        "schemas",
+        "sequences",
+        "tables",
+        "types",
+        "views",
+    }
+    listed = (
+        "SELECT DISTINCT ON (1) function_name, len(parameters) FROM duckdb_functions() WHERE function_type = 'table'"
+    )
     closed = {name for name, _ in gateway.sql("analyst", listed)} - harmless - {f"duckdb_{name}" for name in listings}
     assert len(closed) > 50
     with gateway.postgres("analyst") as connection:
@@ -162,7 +187,14 @@ def test_no_table_function_but_the_harmless_can_be_called(gateway):
 
 
 def test_an_outside_engine_gets_no_files(gateway):
-    for table in (T, "bronze.customers", "silver.customers_history", "gold.contacts", "quarantine.customers", "state.access"):
+    for table in (
+        T,
+        "bronze.customers",
+        "silver.customers_history",
+        "gold.contacts",
+        "quarantine.customers",
+        "state.access",
+    ):
         space, name = table.split(".")
         for ending in ("", "?snapshots=refs", "/credentials"):
             assert gateway.call("analyst", "GET", f"/v1/namespaces/{space}/tables/{name}{ending}").status == 403

@@ -13,7 +13,8 @@ from harness.governed import ANALYST, CUSTOMERS, EVERYTHING, Gateway, make_custo
 from harness.rest_spark import attach_rest
 
 ROLES = {
-    "analyst": ANALYST | {"copies": True, "masks": [*ANALYST["masks"], {"column": "silver.customers.name", "with": "hash"}]},
+    "analyst": ANALYST
+    | {"copies": True, "masks": [*ANALYST["masks"], {"column": "silver.customers.name", "with": "hash"}]},
     "admin": EVERYTHING,
     "dbt": {"write": ["marts.*"], "read": ["silver.*"]},
 }
@@ -24,7 +25,12 @@ QUERY = f"SELECT {', '.join(COLUMNS)} FROM silver.customers ORDER BY id"
 @pytest.fixture
 def gateway(project, minio, bucket, database):
     storage = {"endpoint": minio.endpoint, "region": "us-east-1", "kms_key": minio.KMS_KEY}
-    project.configure(warehouse=f"s3://{bucket}/lake", storage=storage, catalog={"type": "postgres", "url": database.url}, server={"sts": {}})
+    project.configure(
+        warehouse=f"s3://{bucket}/lake",
+        storage=storage,
+        catalog={"type": "postgres", "url": database.url},
+        server={"sts": {}},
+    )
     make_customers(project)
     project.run()
     write_policy(project, ROLES)
@@ -41,7 +47,10 @@ def as_text(rows):
 
 def expected_rows(gateway):
     rows = as_text(rows_as(gateway.project, "analyst", QUERY))
-    assert [row[:1] + row[2:] for row in rows] == [["2", "", "****0002", "1985-01-01", "FR"], ["3", "", "****0003", "1971-01-01", "FR"]]
+    assert [row[:1] + row[2:] for row in rows] == [
+        ["2", "", "****0002", "1985-01-01", "FR"],
+        ["3", "", "****0003", "1971-01-01", "FR"],
+    ]
     assert {len(row[1]) for row in rows} == {32}
     return rows
 
@@ -54,8 +63,12 @@ class Files:
         self.metadata = answer.json["metadata-location"]
         self.folder = answer.json["metadata"]["location"]
         self._s3 = boto3.client(
-            "s3", endpoint_url=config["s3.endpoint"], region_name=config["client.region"], aws_access_key_id=config["s3.access-key-id"],
-            aws_secret_access_key=config["s3.secret-access-key"], aws_session_token=config["s3.session-token"],
+            "s3",
+            endpoint_url=config["s3.endpoint"],
+            region_name=config["client.region"],
+            aws_access_key_id=config["s3.access-key-id"],
+            aws_secret_access_key=config["s3.secret-access-key"],
+            aws_session_token=config["s3.session-token"],
             config=Config(proxies={}, request_checksum_calculation="when_required"),
         )
 
@@ -72,7 +85,9 @@ def test_sql_psql_http_pyiceberg_and_spark_give_the_same_rows(gateway, spark):
     expected = expected_rows(gateway)
     assert [line.split("|") for line in gateway.psql("analyst", QUERY).splitlines()] == expected
     assert as_text(gateway.sql("analyst", QUERY)) == expected
-    scanned = gateway.pyiceberg("analyst").load_table("silver.customers").scan().to_arrow().select(COLUMNS).sort_by("id")
+    scanned = (
+        gateway.pyiceberg("analyst").load_table("silver.customers").scan().to_arrow().select(COLUMNS).sort_by("id")
+    )
     assert as_text(row.values() for row in scanned.to_pylist()) == expected
     session = attach_rest(spark, "masked", gateway.url, f"analyst:{gateway.secrets['analyst']}")
     assert as_text(session.sql(QUERY).collect()) == expected
@@ -93,9 +108,14 @@ def test_credentials_reach_one_table_and_one_kind_of_access(gateway, minio, buck
     assert {whole.status("get_object", file) for file in raw} == {200}
     assert {files.status("get_object", file) for file in raw for files in (copy, own)} == {403}
     for files in (copy, whole, own):
-        assert (files.status("get_object", files.metadata), files.status("list_objects_v2", f"{files.folder}/")) == (200, 200)
+        assert (files.status("get_object", files.metadata), files.status("list_objects_v2", f"{files.folder}/")) == (
+            200,
+            200,
+        )
         assert files.status("list_objects_v2", f"s3://{bucket}/lake/") == 403
-        assert files.status("put_object", f"{files.folder}_history/x") == files.status("put_object", files.metadata) == 403
+        assert (
+            files.status("put_object", f"{files.folder}_history/x") == files.status("put_object", files.metadata) == 403
+        )
         assert files.status("put_object", f"{files.folder}/data/x") == (200 if files is own else 403)
     assert whole.status("delete_object", raw[0]) == 403
 
@@ -109,13 +129,15 @@ def test_spark_and_pyiceberg_create_write_and_read(gateway, spark):
     session = attach_rest(spark, "writing", gateway.url, f"dbt:{gateway.secrets['dbt']}")
     for statement in (
         "CREATE NAMESPACE marts",
-        "CREATE TABLE marts.people USING iceberg PARTITIONED BY (country) AS SELECT id, name, country FROM silver.customers",
+        "CREATE TABLE marts.people USING iceberg PARTITIONED BY (country) "
+        "AS SELECT id, name, country FROM silver.customers",
         "ALTER TABLE marts.people ADD COLUMN note string",
         "UPDATE marts.people SET note = 'x' WHERE id = 1",
         "CREATE OR REPLACE TABLE marts.totals USING iceberg AS SELECT count(*) AS n FROM marts.people",
         "CREATE OR REPLACE TABLE marts.totals USING iceberg AS SELECT count(note) AS n FROM marts.people",
         "CREATE VIEW marts.noted AS SELECT id FROM marts.people WHERE note IS NOT NULL",
-        "CALL system.expire_snapshots(table => 'marts.people', older_than => TIMESTAMP '2999-01-01', clean_expired_metadata => true)",
+        "CALL system.expire_snapshots(table => 'marts.people', older_than => TIMESTAMP '2999-01-01', "
+        "clean_expired_metadata => true)",
     ):
         session.sql(statement).collect()
     gateway.pyiceberg("dbt").load_table("marts.people").delete("id = 2")

@@ -52,7 +52,13 @@ def gateway(binary, tmp_path_factory):
     project = Project(binary, tmp_path_factory.mktemp("wire") / "shop")
     make_customers(project, description="Who buys")
     columns = [{"name": "id", "type": "long", "description": "The key"}]
-    project.model("typed", "SELECT id, name, born, (id / 4)::DECIMAL(10, 2) AS amount, [id] AS ids, {'a': id} AS parts, TIMESTAMPTZ '2024-05-01 10:30:00Z' AS seen FROM silver.customers", schema=columns, description="All sorts")
+    project.model(
+        "typed",
+        "SELECT id, name, born, (id / 4)::DECIMAL(10, 2) AS amount, [id] AS ids, {'a': id} AS parts, "
+        "TIMESTAMPTZ '2024-05-01 10:30:00Z' AS seen FROM silver.customers",
+        schema=columns,
+        description="All sorts",
+    )
     project.run()
     write_policy(project, {"analyst": ANALYST, "admin": EVERYTHING})
     with Gateway(project, "analyst", "admin") as served:
@@ -80,19 +86,25 @@ def test_every_type_arrives_as_its_python_value(connection, binary_format):
 @pytest.mark.parametrize("placeholder", ["%s", "%t", "%b"])
 def test_parameters_come_back_the_same(connection, placeholder):
     values = [value for _, value in VALUES if not isinstance(value, dict) and value not in ([], 2**127 - 1)]
-    values = [value for value in values if placeholder == "%b" or not (isinstance(value, list) and isinstance(value[0], str))]
+    values = [
+        value for value in values if placeholder == "%b" or not (isinstance(value, list) and isinstance(value[0], str))
+    ]
     assert list(connection.execute("SELECT " + ", ".join([placeholder] * len(values)), values).fetchone()) == values
 
 
 def test_a_parameter_is_a_value_and_never_sql(connection):
-    query = "SELECT id FROM silver.customers WHERE name = %s OR born = %s OR country = ANY(%s) OR id = ANY(%s) ORDER BY 1"
+    query = (
+        "SELECT id FROM silver.customers WHERE name = %s OR born = %s OR country = ANY(%s) OR id = ANY(%s) ORDER BY 1"
+    )
     assert connection.execute(query, ["' OR true --", "1990-05-17", ["FR", "a'b"], [7]]).fetchall() == [(1,), (2,)]
 
 
 def test_prepared_statements_pipelines_and_cursors(gateway):
     with gateway.postgres("admin", autocommit=False) as connection:
         for n in range(1, 4):
-            assert connection.execute("SELECT name FROM silver.customers WHERE id = %s", [n], prepare=True).fetchone() == (CUSTOMERS[n - 1]["name"],)
+            assert connection.execute(
+                "SELECT name FROM silver.customers WHERE id = %s", [n], prepare=True
+            ).fetchone() == (CUSTOMERS[n - 1]["name"],)
         with connection.pipeline():
             answers = [connection.execute("SELECT %s + 1", [n]) for n in range(5)]
         assert [answer.fetchone() for answer in answers] == [(n + 1,) for n in range(5)]
@@ -115,7 +127,11 @@ def test_a_failed_transaction_takes_nothing_until_it_ends(gateway):
 
 
 def test_it_is_read_only(connection):
-    for statement in ("INSERT INTO silver.customers (id) VALUES (9)", "CREATE TABLE t (n int)", "DROP TABLE silver.customers"):
+    for statement in (
+        "INSERT INTO silver.customers (id) VALUES (9)",
+        "CREATE TABLE t (n int)",
+        "DROP TABLE silver.customers",
+    ):
         assert state_of_failure(connection, statement) == "42501"
 
 
@@ -126,17 +142,39 @@ def test_a_simple_query_has_several_statements_or_none(gateway, connection):
 
 def test_settings(gateway, connection):
     connection.execute("SET TIME ZONE 'Asia/Tokyo'; SET search_path TO public, silver; SET application_name = 'a b'")
-    assert connection.execute("SELECT TIMESTAMPTZ '2024-05-01 00:00Z'::text, count(*) FROM customers").fetchone() == ("2024-05-01 09:00:00+09", 3)
+    assert connection.execute("SELECT TIMESTAMPTZ '2024-05-01 00:00Z'::text, count(*) FROM customers").fetchone() == (
+        "2024-05-01 09:00:00+09",
+        3,
+    )
     assert connection.info.parameter_status("TimeZone") == "Asia/Tokyo"
     assert connection.execute("SHOW application_name").fetchone() == ("a b",)
-    assert connection.execute("SELECT current_user, current_database(), current_schema()").fetchone() == ("admin", "shop", "silver")
+    assert connection.execute("SELECT current_user, current_database(), current_schema()").fetchone() == (
+        "admin",
+        "shop",
+        "silver",
+    )
     for refused in ("SET TimeZone = 'Nowhere'", "SET client_encoding = 'LATIN1'", "SET threads = 99"):
         assert state_of_failure(connection, refused)
     connection.execute("RESET ALL; BEGIN; SET LOCAL statement_timeout = 100")
     assert state_of_failure(connection, ENDLESS) == "57014"
     connection.execute("ROLLBACK")
-    assert connection.execute("SELECT current_setting('statement_timeout'), current_setting('TimeZone')").fetchone() == ("0", "UTC")
+    assert connection.execute(
+        "SELECT current_setting('statement_timeout'), current_setting('TimeZone')"
+    ).fetchone() == ("0", "UTC")
     assert ("customers",) in connection.execute("SELECT name FROM (SHOW ALL TABLES)").fetchall()
+
+
+def test_a_timeout_holds_after_the_first_rows_of_an_extended_query(connection):
+    connection.execute("SET statement_timeout = 500")
+    slow = "FROM range(1_000_000_000_000) WHERE range < %s OR hash(range) = 1"
+    assert state_of_failure(connection, slow, [1_000_000]) == "57014"
+
+
+def test_what_a_connection_keeps_is_limited(connection):
+    assert state_of_failure(connection, "SELECT 1 -- " + "x" * 2**20) == "54000"
+    text = f"SELECT '{'x' * 1_000_000}'".encode()
+    results = [connection.pgconn.prepare(f"s{n}".encode(), text).status for n in range(70)]
+    assert results.count(psycopg.pq.ExecStatus.FATAL_ERROR) == 2
 
 
 def test_a_query_is_cancelled_and_the_connection_goes_on(connection):
@@ -157,10 +195,15 @@ def test_a_query_is_cancelled_and_the_connection_goes_on(connection):
 
 
 def test_psql_lists_and_describes_what_the_role_sees(gateway):
-    assert gateway.psql("analyst", r"\d").splitlines() == ["bronze|customers|table|analyst", "silver|customers|table|analyst"]
+    assert gateway.psql("analyst", r"\d").splitlines() == [
+        "bronze|customers|table|analyst",
+        "silver|customers|table|analyst",
+    ]
     assert gateway.psql("analyst", r"\dn").splitlines() == ["bronze|analyst", "silver|analyst"]
     described = gateway.psql("analyst", r"\d silver.customers")
-    assert "born|date|" in described and "card|text|" in described and "ssn" not in described
+    assert "born|date|" in described
+    assert "card|text|" in described
+    assert "ssn" not in described
     assert gateway.psql("admin", r"\d+ gold.typed").splitlines()[0].endswith("|The key")
     types = [line.split("|")[1] for line in gateway.psql("admin", r"\d gold.typed").splitlines()]
     assert types == ["bigint", "text", "date", "numeric(10,2)", "bigint[]", "json", "timestamp with time zone"]
@@ -243,7 +286,9 @@ def answer_to(gateway, *sent):
 
 
 def test_malformed_messages_are_refused_and_harm_nothing(gateway, connection):
-    start = message(b"", struct.pack("!i", 3 << 16) + b"user\0x\0\0") + message(b"p", gateway.secrets["admin"].encode() + b"\0")
+    start = message(b"", struct.pack("!i", 3 << 16) + b"user\0x\0\0") + message(
+        b"p", gateway.secrets["admin"].encode() + b"\0"
+    )
     parse, sync = message(b"P", b"\0SELECT $1\0\0\1\0\0\0\x17"), message(b"S", b"")
     assert b"C08P01" in answer_to(gateway, b"GET ")
     assert b"C0A000" in answer_to(gateway, message(b"", struct.pack("!i", 2 << 16)))

@@ -2,14 +2,16 @@
 
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from pyiceberg.exceptions import CommitFailedException, ForbiddenError
 from pyiceberg.manifest import DataFile
 
 from harness.compatibility_kit import run_kit
-from harness.governed import ANALYST, PII, Gateway, make_customers, write_policy
+from harness.governed import ANALYST, PII, Gateway, make_customers, outside_view, write_policy
 from harness.project import Project
 
 SCHEMA = {"type": "struct", "fields": [{"id": 7, "name": "n", "type": "long", "required": False}]}
@@ -40,7 +42,9 @@ def create(gateway, name, who="marts", space="marts", **more):
 
 def commit(gateway, table, *updates, requirements=(), who="marts"):
     space, name = table.split(".")
-    return gateway.call(who, "POST", f"/v1/namespaces/{space}/tables/{name}", {"requirements": requirements, "updates": updates})
+    return gateway.call(
+        who, "POST", f"/v1/namespaces/{space}/tables/{name}", {"requirements": requirements, "updates": updates}
+    )
 
 
 def set_properties(**properties):
@@ -63,7 +67,11 @@ def test_icebergs_compatibility_kit_passes(project, tmp_path, request, catalog):
     scratch.mkdir()
     write_policy(project, {"kit": {"write": ["*"], "locations": [str(scratch)]}})
     with Gateway(project, "kit") as gateway:
-        settings = {"credential": f"kit:{gateway.secrets['kit']}", "rck.requires-namespace-create": "true", "rck.supports-variant": "true"}
+        settings = {
+            "credential": f"kit:{gateway.secrets['kit']}",
+            "rck.requires-namespace-create": "true",
+            "rck.supports-variant": "true",
+        }
         outcomes = run_kit(gateway.url, settings, scratch)
     assert {name: outcome.message for name, outcome in outcomes.items() if outcome.status == "failed"} == {}
     assert sum(outcome.status == "passed" for outcome in outcomes.values()) >= 148
@@ -74,8 +82,11 @@ def test_a_staged_table_is_listed_only_once_it_is_committed(gateway, way):
     name = f"staged_by_{way}"
     staged = create(gateway, name, **{"stage-create": True}).json
     metadata = staged["metadata"]
-    assert "metadata-location" not in staged and name not in listed(gateway, "marts")
-    assert metadata["location"].startswith(gateway.ok("marts", "GET", "/v1/namespaces/marts")["properties"]["location"] + "/")
+    assert "metadata-location" not in staged
+    assert name not in listed(gateway, "marts")
+    assert metadata["location"].startswith(
+        gateway.ok("marts", "GET", "/v1/namespaces/marts")["properties"]["location"] + "/"
+    )
     updates = [
         {"action": "assign-uuid", "uuid": metadata["table-uuid"]},
         {"action": "add-schema", "schema": metadata["schemas"][0]},
@@ -109,15 +120,23 @@ def test_unknown_metadata_fields_survive_a_commit(gateway):
     original = gateway.project.root / made["metadata-location"].removeprefix("file://")
     edited = original.with_name("00001-edited.metadata.json")
     edited.write_text(original.read_text().replace("{", '{"from-the-future":[1,{"a":2}],', 1))
-    gateway.ok("marts", "POST", "/v1/namespaces/marts/register", {"name": "odd", "metadata-location": f"file://{edited}"})
+    gateway.ok(
+        "marts", "POST", "/v1/namespaces/marts/register", {"name": "odd", "metadata-location": f"file://{edited}"}
+    )
     assert commit(gateway, "marts.odd", set_properties(a="b")).json["metadata"]["from-the-future"] == [1, {"a": 2}]
 
 
 def test_a_path_is_split_and_then_decoded_once(gateway):
     gateway.ok("writer", "POST", "/v1/namespaces", {"namespace": ["x", "y"]})
-    uuids = {name: create(gateway, name, "writer", "x%1Fy").json["metadata"]["table-uuid"] for name in ("a b", "a+b", "a/b", "a%20b")}
+    uuids = {
+        name: create(gateway, name, "writer", "x%1Fy").json["metadata"]["table-uuid"]
+        for name in ("a b", "a+b", "a/b", "a%20b")
+    }
     for spelled, name in {"a+b": "a b", "a%20b": "a b", "a%2Bb": "a+b", "a%2Fb": "a/b", "a%2520b": "a%20b"}.items():
-        assert gateway.ok("writer", "GET", f"/v1/namespaces/x%1Fy/tables/{spelled}")["metadata"]["table-uuid"] == uuids[name]
+        assert (
+            gateway.ok("writer", "GET", f"/v1/namespaces/x%1Fy/tables/{spelled}")["metadata"]["table-uuid"]
+            == uuids[name]
+        )
     assert ["x"] in gateway.ok("writer", "GET", "/v1/namespaces")["namespaces"]
     assert gateway.ok("writer", "GET", "/v1/namespaces?parent=x")["namespaces"] == [["x", "y"]]
     assert gateway.sql("writer", 'SELECT count(*) FROM "x.y"."a/b"') == [(0,)]
@@ -142,10 +161,18 @@ def test_a_transaction_changes_all_its_tables_or_none(gateway):
     for name in ("left", "right"):
         create(gateway, name)
     stale = [{"type": "assert-current-schema-id", "current-schema-id": 9}]
-    attempts = [(409, part("right", set_properties(v="1"), requirements=stale)), (404, part("none", set_properties(v="1"))), (400, part("left"))]
+    attempts = [
+        (409, part("right", set_properties(v="1"), requirements=stale)),
+        (404, part("none", set_properties(v="1"))),
+        (400, part("left")),
+    ]
     for status, second in [*attempts, (204, part("right", set_properties(v="1")))]:
-        answer = gateway.call("marts", "POST", "/v1/transactions/commit", {"table-changes": [part("left", set_properties(v="1")), second]})
-        versions = [gateway.load("marts", f"marts.{name}").json["metadata"]["properties"].get("v") for name in ("left", "right")]
+        answer = gateway.call(
+            "marts", "POST", "/v1/transactions/commit", {"table-changes": [part("left", set_properties(v="1")), second]}
+        )
+        versions = [
+            gateway.load("marts", f"marts.{name}").json["metadata"]["properties"].get("v") for name in ("left", "right")
+        ]
         assert (answer.status, versions) == (status, ["1", "1"] if status == 204 else [None, None])
 
 
@@ -226,7 +253,14 @@ def test_a_writer_cannot_put_its_table_on_anothers_files(gateway):
     silver = gateway.load("writer", "silver.customers").json
     neighbour = create(gateway, "neighbour").json["metadata"]["location"]
     own = create(gateway, "grabber").json["metadata"]["location"]
-    for location in (f"{lake}/silver/customers", lake, f"{lake}/marts", neighbour, f"{own}/../../silver/customers", f"file://{gateway.project.root}/landing"):
+    for location in (
+        f"{lake}/silver/customers",
+        lake,
+        f"{lake}/marts",
+        neighbour,
+        f"{own}/../../silver/customers",
+        f"file://{gateway.project.root}/landing",
+    ):
         assert create(gateway, "grab", location=location).status == 403
         assert create(gateway, "grab", location=location, **{"stage-create": True}).status == 403
         assert commit(gateway, "marts.grabber", {"action": "set-location", "location": location}).status == 403
@@ -237,8 +271,18 @@ def test_a_writer_cannot_put_its_table_on_anothers_files(gateway):
     planted = gateway.project.root / f"lake/marts/grab-{'0' * 32}/metadata/1.metadata.json"
     planted.parent.mkdir(parents=True)
     shutil.copy(silver["metadata-location"].removeprefix("file://"), planted)
-    assert gateway.call("marts", "POST", "/v1/namespaces/marts/register", registering | {"metadata-location": str(planted)}).status == 403
-    assert commit(gateway, "marts.grabber", {"action": "add-snapshot", "snapshot": silver["metadata"]["snapshots"][0]}).status == 400
+    assert (
+        gateway.call(
+            "marts", "POST", "/v1/namespaces/marts/register", registering | {"metadata-location": str(planted)}
+        ).status
+        == 403
+    )
+    assert (
+        commit(
+            gateway, "marts.grabber", {"action": "add-snapshot", "snapshot": silver["metadata"]["snapshots"][0]}
+        ).status
+        == 400
+    )
     assert commit(gateway, "marts.grabber", set_properties(**{"tarn.registered-from": lake})).status == 400
 
 
@@ -256,11 +300,70 @@ def test_tarn_reads_no_file_of_another_table_for_a_writer(gateway):
     assert gateway.project.value("SELECT count(name) FROM silver.customers") == 3
 
 
+def test_a_writers_view_never_runs_with_tarns_rights(project):
+    write_policy(project, {"marts": {"write": ["marts.*"], "read": ["gold.*"]}})
+    with Gateway(project, "marts") as gateway:
+        gateway.ok("marts", "POST", "/v1/namespaces", {"namespace": ["marts"]})
+        create(gateway, "input")
+        project.model("kept", "SELECT n::text AS n FROM marts.input")
+        project.model("live", "SELECT n::text AS n FROM marts.input", materialized="view")
+        project.run()
+        gateway.ok("marts", "DELETE", "/v1/namespaces/marts/tables/input")
+        view = outside_view("input", f"SELECT content AS n FROM read_text('{project.root}/tarn.yml')", "n")
+        gateway.ok("marts", "POST", "/v1/namespaces/marts/views", view)
+        unmarking = {"updates": [{"action": "remove-properties", "removals": ["tarn.confined"]}]}
+        gateway.ok("marts", "POST", "/v1/namespaces/marts/views/input", unmarking)
+        assert gateway.call("marts", "POST", "/api/sql", "FROM gold.live").status == 400
+        assert "cannot run with tarn's own rights" in project.tarn("run", "--select", "kept", expect=1).stderr
+        assert gateway.sql("marts", "FROM gold.kept") == []
+        assert "shop" in project.value("FROM marts.input")
+
+
+def test_a_damaged_table_spoils_no_listing_and_can_be_dropped(gateway):
+    made = create(gateway, "damaged").json
+    create(gateway, "sound")
+    Path(made["metadata-location"].removeprefix("file://")).unlink()
+    with Gateway(gateway.project) as fresh:
+        fresh.secrets = gateway.secrets
+        assert {"damaged", "sound"} & set(listed(fresh, "marts")) == {"sound"}
+        assert fresh.call("reader", "DELETE", "/v1/namespaces/marts/tables/damaged").status == 403
+        fresh.ok("marts", "DELETE", "/v1/namespaces/marts/tables/damaged")
+    assert gateway.load("marts", "marts.damaged").json["error"]["type"] == "NoSuchTableException"
+
+
+def test_a_roles_locations_give_it_no_folder_that_has_another_tables_rows(project, tmp_path):
+    legacy = tmp_path / "legacy"
+    (legacy / "orders").mkdir(parents=True)
+    pq.write_table(pa.table({"n": [1]}), legacy / "orders/1.parquet")
+    project.tarn("register", "old.orders", legacy / "orders")
+    write_policy(project, {"marts": {"write": ["marts.*"], "locations": [str(legacy)]}})
+    with Gateway(project, "marts") as gateway:
+        gateway.ok("marts", "POST", "/v1/namespaces", {"namespace": ["marts"]})
+        for folder, status in ((legacy, 403), (legacy / "orders", 403), (legacy / "new", 200)):
+            assert create(gateway, "t", location=str(folder), **{"stage-create": True}).status == status
+
+
 def test_malformed_requests_are_refused_with_400(gateway):
     create(gateway, "sturdy")
     path = "/v1/namespaces/marts/tables/sturdy"
-    bodies = ["", "{", "[]", b"\xff", '{"updates": 1}', '{"updates": [1]}', '{"updates": [{"action": "explode"}]}', "[" * 100_000]
-    bodies += [{"updates": [update]} for update in ({"action": "set-current-schema", "schema-id": 9}, {"action": "remove-schemas", "schema-ids": [0]}, {"action": "set-statistics", "statistics": {"snapshot-id": 1}})]
+    bodies = [
+        "",
+        "{",
+        "[]",
+        b"\xff",
+        '{"updates": 1}',
+        '{"updates": [1]}',
+        '{"updates": [{"action": "explode"}]}',
+        "[" * 100_000,
+    ]
+    bodies += [
+        {"updates": [update]}
+        for update in (
+            {"action": "set-current-schema", "schema-id": 9},
+            {"action": "remove-schemas", "schema-ids": [0]},
+            {"action": "set-statistics", "statistics": {"snapshot-id": 1}},
+        )
+    ]
     for body in bodies:
         assert gateway.call("marts", "POST", path, body).status == 400, body
     assert gateway.call("marts", "GET", "/v1/namespaces/%ff/tables/%00").status == 400
