@@ -56,8 +56,8 @@ void check_new_schema(const Schema& schema, int format_version) {
   check_ids_and_names(schema.fields, ids);
   for (const Field& field : schema.fields) {
     if (min_format_version(field.type) <= format_version) continue;
-    refuse_layout(std::format("column `{}` is of type {}, which format version {} does not have", field.name,
-                              to_string(field.type), format_version));
+    refuse_layout(std::format("column `{}`: {} is not supported until v{} of the format", field.name,
+                              to_string(field.type), min_format_version(field.type)));
   }
   for (const FieldId id : schema.identifier_field_ids) {
     const Field* field = schema.find(id);

@@ -153,6 +153,9 @@ HttpServer::HttpServer(const project::ServerSettings& settings, std::function<Re
     }
   };
   server_->set_pre_routing_handler([handle](const httplib::Request& raw, httplib::Response& response) {
+    // Such a request has no body, but the library would take the next request for that of a DELETE.
+    if (!raw.has_header("Content-Length") && !raw.has_header("Transfer-Encoding"))
+      const_cast<httplib::Request&>(raw).set_header("Content-Length", "0");
     if (raw.method == "POST") return httplib::Server::HandlerResponse::Unhandled;
     handle(raw, response, nullptr);
     return httplib::Server::HandlerResponse::Handled;

@@ -37,6 +37,46 @@ void require_each(const iceberg::TableMetadata* base, std::span<const iceberg::T
   }
 }
 
+/// A replacement starts a new history, which Java lets overtake another. It gets a sequence number that is free.
+void renumber_replacements(const iceberg::TableMetadata& base, std::span<iceberg::TableUpdate> updates) {
+  for (iceberg::TableUpdate& update : updates) {
+    auto* adding = std::get_if<iceberg::AddSnapshot>(&update);
+    if (adding == nullptr || adding->snapshot.parent_id || base.format_version == 1) continue;
+    adding->snapshot.sequence_number = std::max(adding->snapshot.sequence_number, base.last_sequence_number + 1);
+  }
+}
+
+/// Throws unless the commit keeps to the table's folders and off tarn's properties, and has it mark the table so.
+void confine(const RestCall& call, const project::Role& role, const iceberg::TableMetadata* before,
+             catalog::TableCommit& commit) {
+  iceberg::TableMetadata after = iceberg::apply_updates(before, "", {}, commit.updates, 0);
+  const iceberg::Properties no_properties;
+  const iceberg::Properties& properties_before = before != nullptr ? before->properties : no_properties;
+  check_properties(properties_before, after.properties);
+  if (before == nullptr || after.location != before->location)
+    require_location(call, role, commit.name, after.location);
+
+  std::set<std::string> others = before != nullptr ? folders_with_files(*before) : std::set<std::string>();
+  others.erase(after.location);
+  // Only if it differs, or this could undo what a move of the table has set meanwhile.
+  const std::string mark = iceberg::dump_json(others);
+  if (std::exchange(after.properties[std::string(iceberg::kConfinedProperty)], mark) != mark)
+    commit.updates.emplace_back(iceberg::SetProperties{{{std::string(iceberg::kConfinedProperty), mark}}});
+  require_paths_inside(call, commit.name, properties_before, after.properties, {&after.location, 1});
+  if (const auto chosen = after.properties.find("write.metadata.path");
+      chosen != after.properties.end() && !properties_before.contains(chosen->first) &&
+      io::file_identity(chosen->second) != io::file_identity(after.location + "/metadata")) {
+    throw Error(ErrorKind::kUsage, "`write.metadata.path` cannot be chosen", "metadata goes to the table's own folder");
+  }
+  const iceberg::Confinement confinement(after);
+  for (const iceberg::TableUpdate& update : commit.updates) {
+    const auto* adding = std::get_if<iceberg::AddSnapshot>(&update);
+    if (adding == nullptr) continue;
+    check_properties({}, adding->snapshot.summary);
+    if (!adding->snapshot.manifest_list.empty()) confinement.check(adding->snapshot.manifest_list);
+  }
+}
+
 /// Checks one table's part against the table as it is, and adds what confines it. Gives the role that may make it.
 const project::Role& vet(const RestCall& call, catalog::TableCommit& commit) {
   const bool creates = has_any<iceberg::AssertCreate>(commit.requirements);
@@ -48,35 +88,12 @@ const project::Role& vet(const RestCall& call, catalog::TableCommit& commit) {
   require_each(before, commit.requirements);
   if (base) commit.requirements.emplace_back(iceberg::AssertTableUuid{before->uuid});
 
+  if (base) renumber_replacements(*before, commit.updates);
   if (!base && !has_any<iceberg::AssignUuid>(commit.updates))
     commit.updates.emplace_back(iceberg::AssignUuid{call.keeper.lake.ids.uuid()});
   if (!base && !has_any<iceberg::SetLocation>(commit.updates))
     commit.updates.emplace_back(iceberg::SetLocation{new_location(call, commit.name)});
-  iceberg::TableMetadata after = iceberg::apply_updates(before, "", {}, commit.updates, 0);
-  const iceberg::Properties no_properties;
-  const iceberg::Properties& properties_before = base ? before->properties : no_properties;
-  check_properties(properties_before, after.properties);
-  if (!base || after.location != before->location) require_location(call, role, commit.name, after.location);
-
-  std::set<std::string> others = base ? folders_with_files(*before) : std::set<std::string>();
-  others.erase(after.location);
-  // Only if it differs, or this could undo what a move of the table has set meanwhile.
-  const std::string mark = iceberg::dump_json(others);
-  if (std::exchange(after.properties[std::string(iceberg::kConfinedProperty)], mark) != mark)
-    commit.updates.emplace_back(iceberg::SetProperties{{{std::string(iceberg::kConfinedProperty), mark}}});
-  if (const auto chosen = after.properties.find("write.metadata.path");
-      chosen != after.properties.end() && !properties_before.contains(chosen->first) &&
-      io::file_identity(chosen->second) != io::file_identity(after.location + "/metadata")) {
-    throw Error(ErrorKind::kUsage, "`write.metadata.path` cannot be chosen", "metadata goes to the table's own folder");
-  }
-  require_paths_inside(call, commit.name, properties_before, after.properties, {&after.location, 1});
-  const iceberg::Confinement confinement(after);
-  for (const iceberg::TableUpdate& update : commit.updates) {
-    const auto* adding = std::get_if<iceberg::AddSnapshot>(&update);
-    if (adding == nullptr) continue;
-    check_properties({}, adding->snapshot.summary);
-    if (!adding->snapshot.manifest_list.empty()) confinement.check(adding->snapshot.manifest_list);
-  }
+  confine(call, role, before, commit);
   return role;
 }
 

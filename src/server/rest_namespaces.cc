@@ -17,8 +17,11 @@ bool is_at_or_under(const std::string& space, const std::string& outer) {
   return (space + '.').starts_with(outer + '.');
 }
 
+/// Its writers see even a damaged one, to drop it.
 bool may_read(const RestCall& call, const catalog::TableName& name) {
-  return call.keeper.decider().may_list(call.caller.roles, name);
+  const access::Decider decider = call.keeper.decider();
+  return decider.may_list(call.caller.roles, name) ||
+         !decider.granted(call.caller.roles, &project::Role::write, {call.project(), call.catalog(), name, {}}).empty();
 }
 
 enum class Reach { kSomeNames, kAllNames };

@@ -43,14 +43,20 @@ std::string confined_version(const RestCall& call, const catalog::TableName& nam
   return marked;
 }
 
-/// A table whose metadata cannot be read is judged by its name.
-Reply drop_damaged_table(const RestCall& call) {
+/// Drops a table or a view whose metadata cannot be read, going by its name. False if it is any other.
+bool drop_if_damaged(const RestCall& call, PointerKind kind) {
+  try {
+    kind == PointerKind::kView ? void(call.catalog().load_view(call.name)) : void(call.catalog().load(call.name));
+    return false;
+  } catch (const Error& error) {
+    if (!access::is_damage(error)) throw;
+  }
   const project::Role& role = call.require_write({call.project(), call.catalog(), call.name, {}});
   for (const catalog::Pointer& known : call.catalog().pointers()) {
-    if (known.name == call.name) repoint(call, {{call.name, known.metadata_location}});
+    if (known.name == call.name) repoint(call, {{call.name, known.metadata_location, std::nullopt, kind}});
   }
   call.record_write(role, call.name, "drop");
-  return no_content();
+  return true;
 }
 
 Reply rename_pointer(const RestCall& call, PointerKind kind) {
@@ -96,13 +102,8 @@ Reply register_table(const RestCall& call) {
 
 Reply drop_table(const RestCall& call) {
   const std::scoped_lock lock(call.state.claims);
-  catalog::Table table;
-  try {
-    table = call.require_table(call.name);
-  } catch (const Error& error) {
-    if (!access::is_damage(error)) throw;
-    return drop_damaged_table(call);
-  }
+  if (drop_if_damaged(call, PointerKind::kTable)) return no_content();
+  const catalog::Table table = call.require_table(call.name);
   const project::Role& role = call.require_write({call.project(), call.catalog(), table});
   const bool purges = equal_ignoring_case(call.request.parameter("purgeRequested"), "true") &&
                       maintain::may_remove_files(*table.metadata);
@@ -137,6 +138,7 @@ Reply register_view(const RestCall& call) {
 }
 
 Reply drop_view(const RestCall& call) {
+  if (drop_if_damaged(call, PointerKind::kView)) return no_content();
   const catalog::View view = call.require_view(call.name);
   const project::Role& role = call.require_write({call.project(), call.catalog(), view});
   repoint(call, {{call.name, view.metadata_location, std::nullopt, PointerKind::kView}});

@@ -96,14 +96,13 @@ Reply load_table(const RestCall& call) {
   if (call.request.parameter("snapshots") == "refs")
     return table_reply(call, table, with_only_named_snapshots(*table.metadata), may_write);
   auto text = call.state.metadata_texts.find(table.metadata_location);
-  if (!text) {
-    // It may be known only to this process's memory. One that later commits have removed is no loss.
-    if (!call.keeper.lake.storage.stat(table.metadata_location) &&
-        call.require_table(table.name).metadata_location == table.metadata_location) {
-      throw Error(ErrorKind::kNotFound, "Failed to open input stream for file: " + table.metadata_location);
-    }
-    text = call.state.metadata_texts.keep(table.metadata_location, iceberg::to_json(*table.metadata), kRecentEnough);
+  // It may be known only to this process's memory. One that later commits have removed is no loss.
+  if ((!text || io::is_local(table.metadata_location)) && !call.keeper.lake.storage.stat(table.metadata_location) &&
+      call.require_table(table.name).metadata_location == table.metadata_location) {
+    throw Error(ErrorKind::kNotFound, "Failed to open input stream for file: " + table.metadata_location);
   }
+  if (!text)
+    text = call.state.metadata_texts.keep(table.metadata_location, iceberg::to_json(*table.metadata), kRecentEnough);
   return table_reply(call, table, *text, may_write);
 }
 

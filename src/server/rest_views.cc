@@ -23,7 +23,14 @@ Reply commit_view(const RestCall& call, const project::Role& role, const catalog
   return view_reply(call.require_view(name));
 }
 
-int64_t now_ms(const RestCall& call) { return call.keeper.lake.clock.now_micros() / 1000; }
+iceberg::ViewMetadata updated_view(const RestCall& call, iceberg::ViewMetadata base, const iceberg::Json& request) {
+  try {
+    return iceberg::apply_view_request(std::move(base), request, call.keeper.lake.clock.now_micros() / 1000);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::kInvalidData) throw;
+    throw HttpError(400, "IllegalArgumentException", error.what(), error.hint());
+  }
+}
 
 }  // namespace
 
@@ -62,8 +69,7 @@ Reply create_view(const RestCall& call) {
       .uuid = call.keeper.lake.ids.uuid(),
       .location = iceberg::optional_member<std::string>(body, "location").value_or(new_location(call, name)),
       .properties = iceberg::optional_properties(body, "properties")};
-  return commit_view(call, role, name, std::nullopt,
-                     iceberg::apply_view_request(std::move(empty), {{"updates", updates}}, now_ms(call)));
+  return commit_view(call, role, name, std::nullopt, updated_view(call, std::move(empty), {{"updates", updates}}));
 }
 
 Reply replace_view(const RestCall& call) {
@@ -71,7 +77,7 @@ Reply replace_view(const RestCall& call) {
   const std::scoped_lock lock(call.state.claims);
   const catalog::View view = call.require_view(call.name);
   const project::Role& role = call.require_write({call.project(), call.catalog(), view});
-  return commit_view(call, role, call.name, view, iceberg::apply_view_request(*view.metadata, body, now_ms(call)));
+  return commit_view(call, role, call.name, view, updated_view(call, *view.metadata, body));
 }
 
 }  // namespace tarn::server

@@ -68,7 +68,7 @@ constexpr auto kEmptyPostgresTables = std::to_array<PostgresDefinition>({
     {"pg_collation", "oid:int, collname, collnamespace:int"},
     {"pg_constraint",
      "oid:int, conname, connamespace:int, contype, condeferrable:bool, condeferred:bool, convalidated:bool, "
-     "conrelid:int, "
+     "conrelid:int, connoinherit:bool, conislocal:bool, coninhcount:int, "
      "contypid:int, conindid:int, conparentid:int, confrelid:int, confupdtype, confdeltype, conkey:int2[], "
      "confkey:int2[]"},
     {"pg_depend", "classid:int, objid:int, objsubid:int, refclassid:int, refobjid:int, refobjsubid:int, deptype"},
@@ -125,6 +125,7 @@ constexpr auto kPostgresFunctions = std::to_array<PostgresDefinition>({
     {"obj_description", "(tarn_id) AS tarn_comment(tarn_id, 0), (tarn_id, tarn_class) AS tarn_comment(tarn_id, 0)"},
     {"pg_get_viewdef", "(tarn_id) AS NULL::text, (tarn_id, tarn_is_pretty) AS NULL::text"},
     {"pg_get_expr", "(tarn_tree, tarn_id) AS NULL::text, (tarn_tree, tarn_id, tarn_is_pretty) AS NULL::text"},
+    {"pg_partition_ancestors", "(tarn_id) AS NULL::INTEGER"},
     {"pg_get_indexdef", "(tarn_id) AS NULL::text, (tarn_id, tarn_number, tarn_is_pretty) AS NULL::text"},
     {"pg_get_statisticsobjdef_columns", "(tarn_id) AS NULL::text"},
     {"pg_get_function_result", "(tarn_id) AS NULL::text"},

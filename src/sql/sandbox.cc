@@ -6,6 +6,7 @@
 #include <duckdb/catalog/catalog_entry/scalar_function_catalog_entry.hpp>
 #include <duckdb/catalog/catalog_entry/schema_catalog_entry.hpp>
 #include <duckdb/catalog/catalog_entry/table_function_catalog_entry.hpp>
+#include <duckdb/catalog/catalog_entry/view_catalog_entry.hpp>
 #include <duckdb/main/client_context.hpp>
 #include <duckdb/parser/parser.hpp>
 #include <duckdb/parser/statement/multi_statement.hpp>
@@ -27,6 +28,9 @@ constexpr auto kCatalogFunctions = std::to_array<std::string_view>(
      "duckdb_views", "pg_timezone_names", "pragma_show", "pragma_table_info"});
 constexpr auto kClosedScalars =
     std::to_array<std::string_view>({"current_setting", "json_serialize_plan", "write_log"});
+
+constexpr auto kViewsOfClosedFunctions = std::to_array<std::pair<const char*, const char*>>(
+    {{"main", "duckdb_logs"}, {"pg_catalog", "pg_prepared_statements"}, {"pg_catalog", "pg_settings"}});
 
 [[noreturn]] void deny_function(const std::string& name) {
   throw to_duck(Error(ErrorKind::kDenied, std::format("a role's SQL may not call {}()", name),
@@ -70,6 +74,11 @@ void close_outside_world(duckdb::Connection& connection) {
       schema.Scan(duckdb::CatalogType::TABLE_FUNCTION_ENTRY, close_table_function);
       schema.Scan(duckdb::CatalogType::SCALAR_FUNCTION_ENTRY, close_scalar_function);
     });
+    // A listing of columns would bind them, and so fail.
+    for (const auto& [space, name] : kViewsOfClosedFunctions) {
+      duckdb::Catalog::GetEntry<duckdb::ViewCatalogEntry>(context, SYSTEM_CATALOG, space, name)
+          .UpdateBinding({duckdb::LogicalType::BOOLEAN}, {"closed"});
+    }
   });
 }
 

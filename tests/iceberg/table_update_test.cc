@@ -121,7 +121,7 @@ TEST(Updates, RefuseWhatMakesNoValidTable) {
            {"no partition spec 4", {SetDefaultSpec{4}}},
            {"no sort order 4", {SetDefaultSortOrder{4}}},
            {"partitioned by field 2", {AddSchema{schema_with("id: long")}, SetCurrentSchema{}}},
-           {"format version 2 does not have", {AddSchema{schema_with("v: variant")}}},
+           {"not supported until v3", {AddSchema{schema_with("v: variant")}}},
            {"two fields are named", {AddSchema{{.fields = {schema.fields[0], schema.fields[0]}}}}},
            {"cannot identify", {AddSchema{{.fields = schema.fields, .identifier_field_ids = {FieldId{1}}}}}},
            {"means something else", {AddSpec{make_partition_spec(schema, std::vector{by("id")})}}},

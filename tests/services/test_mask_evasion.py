@@ -30,7 +30,7 @@ ANSWERED = [
     ('SELECT count(email), count(*) FROM shop."SILVER"."Customers"', [(0, 2)]),
     ("SELECT count(email), count(DISTINCT id) FROM bronze.customers WHERE id < 4", [(0, 2)]),
     ("SELECT count(email), count(*) FROM silver.customers_history", [(0, 2)]),
-    ("SELECT count(mail), count(everything) FROM gold.contacts", [(0, 0)]),
+    ("SELECT count(mail) FROM gold.contacts", [(0,)]),
     ("SELECT count(mail) FROM gold.contacts_view", [(0,)]),
     ("SELECT count(email), count(*) FROM marts.peek", [(0, 2)]),
     (f"SELECT count(*) FROM (DESCRIBE (PIVOT {T} ON country USING count(*))) WHERE column_name = 'US'", [(0,)]),
@@ -45,6 +45,7 @@ ANSWERED = [
 # The statement, and a part of its error.
 REFUSED = [
     (f"SELECT ssn FROM {T}", "not found"),
+    ("SELECT everything FROM gold.contacts", "not found"),
     (f"SELECT _file FROM {T}", "not found"),
     (f"SELECT _pos FROM {T}", "not found"),
     (f"SELECT filename FROM {T}", "not found"),

@@ -92,7 +92,7 @@ def test_sql_psql_http_pyiceberg_and_spark_give_the_same_rows(gateway, spark):
     session = attach_rest(spark, "masked", gateway.url, f"analyst:{gateway.secrets['analyst']}")
     assert as_text(session.sql(QUERY).collect()) == expected
     assert "ssn" not in session.table("silver.customers").columns
-    with pytest.raises(Exception, match="permission denied"):
+    with pytest.raises(Exception, match="Access Denied"):
         session.sql("DELETE FROM silver.customers WHERE id = 2")
     scans = "SELECT count(*) FROM ops.audit WHERE action = 'scan' AND actor = 'analyst' AND 'card' IN columns"
     wait_until(lambda: gateway.project.value(scans), "Spark's report of its scan")

@@ -59,6 +59,7 @@ def gateway(binary, tmp_path_factory):
         schema=columns,
         description="All sorts",
     )
+    project.model("names", "SELECT name FROM silver.customers", materialized="view")
     project.run()
     write_policy(project, {"analyst": ANALYST, "admin": EVERYTHING})
     with Gateway(project, "analyst", "admin") as served:
@@ -142,7 +143,9 @@ def test_a_simple_query_has_several_statements_or_none(gateway, connection):
 
 def test_settings(gateway, connection):
     connection.execute("SET TIME ZONE 'Asia/Tokyo'; SET search_path TO public, silver; SET application_name = 'a b'")
-    assert connection.execute("SELECT TIMESTAMPTZ '2024-05-01 00:00Z'::text, count(*) FROM customers").fetchone() == (
+    assert connection.execute(
+        "SELECT TIMESTAMPTZ '2024-05-01 00:00:00Z'::text, count(*) FROM customers"
+    ).fetchone() == (
         "2024-05-01 09:00:00+09",
         3,
     )
@@ -209,7 +212,8 @@ def test_psql_lists_and_describes_what_the_role_sees(gateway):
     assert types == ["bigint", "text", "date", "numeric(10,2)", "bigint[]", "json", "timestamp with time zone"]
     assert gateway.psql("admin", r"\dt+ gold.*").strip().endswith("|All sorts")
     assert gateway.psql("admin", r"\l").startswith("shop|")
-    assert gateway.psql("admin", r"\dv", r"\di", r"\df", r"\du").startswith("admin|")
+    assert gateway.psql("admin", r"\df", r"\du").startswith("admin|")
+    assert gateway.psql("admin", r"\dv") == "gold|names|view|admin\n"
 
 
 def test_psycopg_finds_a_type(connection):
@@ -222,8 +226,19 @@ def test_the_jdbc_driver_gets_its_metadata_and_rows(gateway):
     url = f"jdbc:postgresql://127.0.0.1:{gateway.postgres_port}/shop"
     printed = run_java(PROBE, url, "admin", gateway.secrets["admin"], "gold", "typed")
     found = json.loads(printed)
-    print(printed)
     assert '"error"' not in printed
+    assert (found["getCatalogs"], "state" in found["getSchemas"]) == (["shop"], False)
+    assert [(table["TABLE_NAME"], table["REMARKS"]) for table in found["getTables"]] == [
+        ("typed", "All sorts"),
+        ("names", None),
+    ]
+    types = ["int8", "text", "date", "numeric", "_int8", "json", "timestamptz"]
+    assert [column["TYPE_NAME"] for column in found["getColumns"]] == found["prepared"]["types"] == types
+    assert (found["getColumns"][3]["COLUMN_SIZE"], found["getColumns"][3]["DECIMAL_DIGITS"]) == (10, 2)
+    assert found["prepared"]["first"][0][:6] == ["1", "Anke", "1990-05-17", "0.25", "[1]", '{"a":1}']
+    assert found["prepared"]["first"] == found["prepared"]["last"]
+    assert found["cursor"] == {"ids": [1, 2, 3], "midway": 3}
+    assert (found["timeout"], found["isValidAfterwards"]) == ("57014", True)
 
 
 def test_a_transaction_sees_new_rows_unless_it_is_repeatable(project):

@@ -325,7 +325,8 @@ def test_a_damaged_table_spoils_no_listing_and_can_be_dropped(gateway):
     Path(made["metadata-location"].removeprefix("file://")).unlink()
     with Gateway(gateway.project) as fresh:
         fresh.secrets = gateway.secrets
-        assert {"damaged", "sound"} & set(listed(fresh, "marts")) == {"sound"}
+        assert {"damaged", "sound"} < set(listed(fresh, "marts"))
+        assert "damaged" not in str(fresh.sql("marts", "SHOW ALL TABLES"))
         assert fresh.call("reader", "DELETE", "/v1/namespaces/marts/tables/damaged").status == 403
         fresh.ok("marts", "DELETE", "/v1/namespaces/marts/tables/damaged")
     assert gateway.load("marts", "marts.damaged").json["error"]["type"] == "NoSuchTableException"
