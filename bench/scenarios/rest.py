@@ -63,7 +63,7 @@ class Served:
 @contextmanager
 def _serve(options: Options, folder: Path, steps: list[Step], **settings: object) -> Iterator[Served]:
     project = Project(options.tarn, folder, **{key: json.dumps(value) for key, value in settings.items()})
-    project.write_orders_table("orders", upkeep="manual")
+    project.write_orders_table("orders")
     (folder / "policies.yml").write_text(json.dumps(POLICY))
     for step in steps:
         step.link_into(project.landing())

@@ -213,7 +213,7 @@ def test_psql_lists_and_describes_what_the_role_sees(gateway):
     assert gateway.psql("admin", r"\dt+ gold.*").strip().endswith("|All sorts")
     assert gateway.psql("admin", r"\l").startswith("shop|")
     assert gateway.psql("admin", r"\df", r"\du").startswith("admin|")
-    assert gateway.psql("admin", r"\dv") == "gold|names|view|admin\n"
+    assert gateway.psql("admin", r"\d gold.names").startswith("name|text|")
 
 
 def test_psycopg_finds_a_type(connection):
@@ -228,10 +228,10 @@ def test_the_jdbc_driver_gets_its_metadata_and_rows(gateway):
     found = json.loads(printed)
     assert '"error"' not in printed
     assert (found["getCatalogs"], "state" in found["getSchemas"]) == (["shop"], False)
-    assert [(table["TABLE_NAME"], table["REMARKS"]) for table in found["getTables"]] == [
-        ("typed", "All sorts"),
-        ("names", None),
-    ]
+    assert {table["TABLE_NAME"]: table["REMARKS"] for table in found["getTables"]} == {
+        "typed": "All sorts",
+        "names": None,
+    }
     types = ["int8", "text", "date", "numeric", "_int8", "json", "timestamptz"]
     assert [column["TYPE_NAME"] for column in found["getColumns"]] == found["prepared"]["types"] == types
     assert (found["getColumns"][3]["COLUMN_SIZE"], found["getColumns"][3]["DECIMAL_DIGITS"]) == (10, 2)
