@@ -10,6 +10,7 @@
 #include "catalog/jdbc_layout.h"
 #include "catalog/jdbc_namespaces.h"
 #include "catalog/pointer_catalog.h"
+#include "catalog/shared_lookups.h"
 #include "io/postgres.h"
 
 namespace tarn::catalog {
@@ -114,9 +115,11 @@ class PostgresPointers final : public PointerStore, JdbcNamespaces {
   }
 
   std::optional<std::string> find(const TableName& name, PointerKind kind) override {
-    const auto rows = select(std::format("SELECT metadata_location FROM iceberg_tables t WHERE {}", is_row()),
-                             {catalog_name_, name.space, name.name, stored_type(kind)});
-    return rows.empty() || rows[0][0].empty() ? std::nullopt : std::optional(rows[0][0]);
+    return lookups_.find(std::format("{} {} {}", stored_type(kind), name.space.size(), name.full()), [&] {
+      const auto rows = select(std::format("SELECT metadata_location FROM iceberg_tables t WHERE {}", is_row()),
+                               {catalog_name_, name.space, name.name, stored_type(kind)});
+      return rows.empty() || rows[0][0].empty() ? std::nullopt : std::optional(rows[0][0]);
+    });
   }
 
   std::vector<Pointer> all() override {
@@ -216,6 +219,7 @@ class PostgresPointers final : public PointerStore, JdbcNamespaces {
   }
 
   const std::string url_;
+  SharedLookups lookups_;
   std::mutex mutex_;
   std::vector<io::Postgres> idle_;
 };
