@@ -44,7 +44,7 @@ sql::GuardedEngine& QuerySession::engine() {
   };
   if (std::ranges::any_of(keeper_.project.policy.roles, hashes))
     options.keyed_hash = keyed_hash(observe::SideRun(keeper_.project, keeper_.lake).context());
-  engine_.emplace(storage_, catalog_, static_cast<sql::Guard&>(*this), std::move(options));
+  engine_.emplace(storage_, catalog_, static_cast<sql::Guard&>(*this), heap_, std::move(options));
   if (postgres_settings_) engine_->speak_postgres(*postgres_settings_);
   return *engine_;
 }
@@ -59,6 +59,7 @@ void QuerySession::begin() {
   denied_table_.clear();
   bytes_before_ = storage_.bytes_read();
   engine().resume();
+  heap_.reset(max_memory_bytes_);
   watchdog_ = std::jthread([this](const std::stop_token& stop) { watch(stop); });
 }
 
@@ -107,6 +108,7 @@ void QuerySession::hold_snapshots(bool holds) {
 
 void QuerySession::close() noexcept {
   if (!slot_) return;
+  heap_.reset(INT64_MAX);
   watchdog_ = {};
   try {
     if (engine_) engine_->close();
@@ -139,8 +141,8 @@ void QuerySession::fail(const Error& error) {
                 std::format("the query was cancelled after {}", format_duration(to_seconds(max_time_.count() * 1000))),
                 "that is the role's `max_time`");
   }
-  if (sql::is_out_of_memory(error)) {
-    throw Error(error.kind(), error.what(),
+  if (std::string_view(error.what()).starts_with("out of memory")) {  // DuckDB's, or the heap's
+    throw Error(ErrorKind::kSql, error.what(),
                 std::format("the role's `max_memory` is {}", format_byte_size(max_memory_bytes_)));
   }
   throw Error(error);
@@ -189,7 +191,8 @@ void QuerySession::admit(std::vector<sql::PlannedRead> reads) {
   std::map<const project::Role*, int64_t> by_role;
   for (const auto& [table, read] : all) {
     const std::optional<int64_t> most = read.role->max_scan_bytes;
-    if ((by_role[read.role] += read.planned_bytes) <= most.value_or(INT64_MAX)) continue;
+    by_role[read.role] += read.planned_bytes;
+    if (by_role[read.role] <= most.value_or(INT64_MAX)) continue;
     denied_table_ = table.full();
     // Not how much it would be, which tells of rows that the caller may not see.
     throw Error(ErrorKind::kDenied,

@@ -35,6 +35,7 @@ class QuerySession final : sql::Guard {
   template <typename Body>
   decltype(auto) reading(Body&& body) {
     try {
+      const HeapBudget::Scope scope(&heap_);
       return std::forward<Body>(body)();
     } catch (const std::exception&) {
       fail(current_error());
@@ -89,6 +90,7 @@ class QuerySession final : sql::Guard {
   std::atomic<bool> is_cancelled_ = false;
   std::atomic<bool> has_timed_out_ = false;
   std::shared_ptr<void> slot_;
+  HeapBudget heap_;
 
   std::optional<sql::GuardedEngine> engine_;
   std::jthread watchdog_;

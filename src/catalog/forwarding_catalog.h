@@ -26,6 +26,9 @@ class ForwardingCatalog : public Catalog {
   CommitResult repoint(std::span<const PointerSwap> swaps) override { return real_.repoint(swaps); }
 
  protected:
+  Catalog& real() const { return real_; }
+
+ private:
   Catalog& real_;
 };
 

@@ -20,14 +20,14 @@ bool is_namespace_mark(std::string_view key) { return key == "exists" || key.sta
 iceberg::Properties JdbcNamespaces::properties_of(const std::string& space) {
   iceberg::Properties properties;
   for (const auto& row : read_rows(std::format("SELECT property_key, property_value FROM {}", kRowsOfNamespace),
-                                   {catalog_name_, space})) {
+                                   {catalog_name(), space})) {
     if (!is_namespace_mark(row[0])) properties.emplace(row[0], row[1]);
   }
   return properties;
 }
 
 bool JdbcNamespaces::create(const std::string& space) {
-  return write_rows(std::format("{} DO NOTHING", kInsertProperty), {catalog_name_, space, "exists", "true"}) == 1;
+  return write_rows(std::format("{} DO NOTHING", kInsertProperty), {catalog_name(), space, "exists", "true"}) == 1;
 }
 
 void JdbcNamespaces::check_properties(const iceberg::Properties& properties) {
@@ -48,16 +48,16 @@ void JdbcNamespaces::change(const std::string& space, const iceberg::Properties&
   check_properties(updates);
   for (const auto& [key, value] : updates) {
     write_rows(std::format("{} DO UPDATE SET property_value = excluded.property_value", kInsertProperty),
-               {catalog_name_, space, key, value});
+               {catalog_name(), space, key, value});
   }
   for (const std::string& key : removals) {
     if (is_namespace_mark(key)) continue;
-    write_rows(std::format("DELETE FROM {} AND property_key = $3", kRowsOfNamespace), {catalog_name_, space, key});
+    write_rows(std::format("DELETE FROM {} AND property_key = $3", kRowsOfNamespace), {catalog_name(), space, key});
   }
 }
 
 void JdbcNamespaces::drop(const std::string& space) {
-  write_rows(std::format("DELETE FROM {}", kRowsOfNamespace), {catalog_name_, space});
+  write_rows(std::format("DELETE FROM {}", kRowsOfNamespace), {catalog_name(), space});
 }
 
 }  // namespace tarn::catalog

@@ -38,6 +38,9 @@ class JdbcNamespaces {
   /// Makes the layout if need be, and gives the number of rows that it changed.
   virtual int64_t write_rows(const std::string& sql, Parameters parameters) = 0;
 
+  const std::string& catalog_name() const { return catalog_name_; }
+
+ private:
   const std::string catalog_name_;
 };
 

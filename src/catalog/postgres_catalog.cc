@@ -109,7 +109,7 @@ class PostgresPointers final : public PointerStore, JdbcNamespaces {
     std::set<std::string> spaces;
     for (const char* sql : {"SELECT DISTINCT table_namespace FROM iceberg_tables WHERE catalog_name = $1",
                             "SELECT DISTINCT namespace FROM iceberg_namespace_properties WHERE catalog_name = $1"}) {
-      for (const auto& row : select(sql, {catalog_name_})) spaces.insert(row[0]);
+      for (const auto& row : select(sql, {catalog_name()})) spaces.insert(row[0]);
     }
     return {spaces.begin(), spaces.end()};
   }
@@ -117,7 +117,7 @@ class PostgresPointers final : public PointerStore, JdbcNamespaces {
   std::optional<std::string> find(const TableName& name, PointerKind kind) override {
     return lookups_.find(std::format("{} {} {}", stored_type(kind), name.space.size(), name.full()), [&] {
       const auto rows = select(std::format("SELECT metadata_location FROM iceberg_tables t WHERE {}", is_row()),
-                               {catalog_name_, name.space, name.name, stored_type(kind)});
+                               {catalog_name(), name.space, name.name, stored_type(kind)});
       return rows.empty() || rows[0][0].empty() ? std::nullopt : std::optional(rows[0][0]);
     });
   }
@@ -127,7 +127,7 @@ class PostgresPointers final : public PointerStore, JdbcNamespaces {
                                            FROM iceberg_tables t WHERE catalog_name = $1 AND metadata_location <> '')",
                                         kTypeOfRow);
     std::vector<Pointer> pointers;
-    for (const auto& row : select(sql, {catalog_name_})) {
+    for (const auto& row : select(sql, {catalog_name()})) {
       const bool is_view = row[3] == stored_type(PointerKind::kView);
       pointers.push_back({{row[0], row[1]}, is_view ? PointerKind::kView : PointerKind::kTable, row[2]});
     }
@@ -148,7 +148,7 @@ class PostgresPointers final : public PointerStore, JdbcNamespaces {
     CommitResult result{.outcome = CommitOutcome::kLanded};
     try {
       const auto stale = std::ranges::find_if_not(
-          swaps, [&](const auto& swap) { return SwapMaker(database, catalog_name_).make_swap(swap); });
+          swaps, [&](const auto& swap) { return SwapMaker(database, catalog_name()).make_swap(swap); });
       if (stale != swaps.end()) result = lost_race(stale->name);
     } catch (const Error& error) {
       if (database.last_state() != kDeadlock) throw;
@@ -169,7 +169,7 @@ class PostgresPointers final : public PointerStore, JdbcNamespaces {
 
   int64_t write_rows(const std::string& sql, Parameters parameters) override {
     io::Postgres database = connection_after([](io::Postgres& lent) { lent.query("BEGIN"); });
-    SwapMaker(database, catalog_name_).prepare_layout(PointerKind::kTable);
+    SwapMaker(database, catalog_name()).prepare_layout(PointerKind::kTable);
     const int64_t changed = database.update(sql, parameters);
     database.query("COMMIT");
     give_back(std::move(database));

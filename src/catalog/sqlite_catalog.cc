@@ -40,7 +40,7 @@ class SqlitePointers final : public PointerStore, JdbcNamespaces {
   std::vector<TableName> list(PointerKind kind) override {
     const std::scoped_lock lock(mutex_);
     std::vector<TableName> names;
-    for (const auto& row : select("table_namespace, table_name", "iceberg_tables", only(kind), {catalog_name_})) {
+    for (const auto& row : select("table_namespace, table_name", "iceberg_tables", only(kind), {catalog_name()})) {
       names.push_back({row[0], row[1]});
     }
     std::ranges::sort(names);
@@ -129,7 +129,7 @@ class SqlitePointers final : public PointerStore, JdbcNamespaces {
   }
 
   std::vector<SqliteDatabase::Row> select(std::string_view columns, std::string_view table) {
-    return select(columns, table, "TRUE", {catalog_name_});
+    return select(columns, table, "TRUE", {catalog_name()});
   }
 
   bool has_types() { return has_column("iceberg_tables", "iceberg_type"); }
@@ -142,7 +142,7 @@ class SqlitePointers final : public PointerStore, JdbcNamespaces {
   std::optional<std::string> pointer_of(const TableName& name, PointerKind kind) {
     const auto rows =
         select("metadata_location", "iceberg_tables", only(kind) + " AND table_namespace = ? AND table_name = ?",
-               {catalog_name_, name.space, name.name});
+               {catalog_name(), name.space, name.name});
     return rows.empty() ? std::nullopt : std::optional(rows[0][0]);
   }
 
@@ -150,7 +150,7 @@ class SqlitePointers final : public PointerStore, JdbcNamespaces {
     const std::string columns =
         std::format("table_namespace, table_name, metadata_location, {}", has_types() ? "iceberg_type" : "'TABLE'");
     std::vector<Pointer> pointers;
-    for (const auto& row : select(columns, "iceberg_tables", "metadata_location <> ''", {catalog_name_})) {
+    for (const auto& row : select(columns, "iceberg_tables", "metadata_location <> ''", {catalog_name()})) {
       const bool is_view = row[3] == stored_type(PointerKind::kView);
       pointers.push_back({{row[0], row[1]}, is_view ? PointerKind::kView : PointerKind::kTable, row[2]});
     }
@@ -162,7 +162,7 @@ class SqlitePointers final : public PointerStore, JdbcNamespaces {
   std::vector<std::string> earlier_folders() {
     std::vector<std::string> folders;
     for (const auto& row : select("DISTINCT property_value", "iceberg_namespace_properties",
-                                  "property_key GLOB ? || '*'", {catalog_name_, kFolderProperty})) {
+                                  "property_key GLOB ? || '*'", {catalog_name(), kFolderProperty})) {
       if (resolved_path(row[0]) != file_.parent_path()) folders.push_back(row[0]);
     }
     return folders;
@@ -177,7 +177,7 @@ class SqlitePointers final : public PointerStore, JdbcNamespaces {
     const std::filesystem::path original = folder / file_.filename();
     try {
       if (std::error_code error; std::filesystem::exists(original, error)) {
-        for (const Pointer& pointer : SqlitePointers(original, catalog_name_).stored_pointers()) {
+        for (const Pointer& pointer : SqlitePointers(original, catalog_name()).stored_pointers()) {
           shared.insert(folder_of(pointer));
         }
       }
@@ -199,7 +199,7 @@ class SqlitePointers final : public PointerStore, JdbcNamespaces {
       if (std::ranges::contains(pointers, folder, &Pointer::left_behind)) continue;
       database_->update(R"(DELETE FROM iceberg_namespace_properties
                            WHERE catalog_name = ? AND property_key GLOB ? || '*' AND property_value = ?)",
-                        {catalog_name_, kFolderProperty, folder});
+                        {catalog_name(), kFolderProperty, folder});
     }
   }
 
@@ -229,12 +229,12 @@ class SqlitePointers final : public PointerStore, JdbcNamespaces {
   void move_pointer(const PointerSwap& swap) {
     database_->update(R"(UPDATE iceberg_tables SET metadata_location = ?, previous_metadata_location = ?
                          WHERE catalog_name = ? AND table_namespace = ? AND table_name = ?)",
-                      {*swap.to, *swap.from, catalog_name_, swap.name.space, swap.name.name});
+                      {*swap.to, *swap.from, catalog_name(), swap.name.space, swap.name.name});
   }
 
   void remove_pointer(const TableName& name) {
     database_->update("DELETE FROM iceberg_tables WHERE catalog_name = ? AND table_namespace = ? AND table_name = ?",
-                      {catalog_name_, name.space, name.name});
+                      {catalog_name(), name.space, name.name});
   }
 
   void insert_pointer(const PointerSwap& swap) {
@@ -245,7 +245,7 @@ class SqlitePointers final : public PointerStore, JdbcNamespaces {
         "INSERT OR IGNORE INTO iceberg_tables (catalog_name, table_namespace, table_name, metadata_location{}) "
         "VALUES (?, ?, ?, ?{})",
         typed ? ", iceberg_type" : "", typed ? std::format(", '{}'", stored_type(swap.kind)) : "");
-    if (database_->update(sql, {catalog_name_, swap.name.space, swap.name.name, *swap.to}) == 0) {
+    if (database_->update(sql, {catalog_name(), swap.name.space, swap.name.name, *swap.to}) == 0) {
       throw name_taken_error(swap);
     }
   }
@@ -254,7 +254,7 @@ class SqlitePointers final : public PointerStore, JdbcNamespaces {
     const std::string folder = file_.parent_path().string();
     const auto folders =
         select("property_value", "iceberg_namespace_properties", "namespace = ? AND property_key GLOB ? || '*'",
-               {catalog_name_, space, kFolderProperty});
+               {catalog_name(), space, kFolderProperty});
     if (std::ranges::any_of(folders, [&](const auto& row) { return row[0] == folder; })) return;
     add_property(space, "exists", "true");  // how Java and PyIceberg mark a namespace
     size_t number = folders.size();
@@ -266,7 +266,7 @@ class SqlitePointers final : public PointerStore, JdbcNamespaces {
     return database_->update(R"(INSERT INTO iceberg_namespace_properties
                                 (catalog_name, namespace, property_key, property_value) VALUES (?, ?, ?, ?)
                                 ON CONFLICT DO NOTHING)",
-                             {catalog_name_, space, key, value}) == 1;
+                             {catalog_name(), space, key, value}) == 1;
   }
 
   const std::filesystem::path file_;

@@ -14,12 +14,12 @@ class StillCatalog final : public ForwardingCatalog {
 
   std::optional<Table> load(const TableName& name) override {
     const std::scoped_lock lock(mutex_);
-    return tables_.contains(name) ? tables_.at(name) : tables_.emplace(name, real_.load(name)).first->second;
+    return tables_.contains(name) ? tables_.at(name) : tables_.emplace(name, real().load(name)).first->second;
   }
 
   std::optional<View> load_view(const TableName& name) override {
     const std::scoped_lock lock(mutex_);
-    return views_.contains(name) ? views_.at(name) : views_.emplace(name, real_.load_view(name)).first->second;
+    return views_.contains(name) ? views_.at(name) : views_.emplace(name, real().load_view(name)).first->second;
   }
 
   void forget() {

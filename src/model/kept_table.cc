@@ -18,11 +18,11 @@ class KeptTableCatalog final : public catalog::ForwardingCatalog {
   KeptTableCatalog(catalog::Catalog& real, catalog::TableName name) : ForwardingCatalog(real), name_(std::move(name)) {}
 
   catalog::Placement place_table(const catalog::TableName& name, std::string location) override {
-    return real_.place_table(stored_name(name), std::move(location));
+    return real().place_table(stored_name(name), std::move(location));
   }
 
   std::optional<catalog::Table> load(const catalog::TableName& name) override {
-    std::optional<catalog::Table> table = real_.load(stored_name(name));
+    std::optional<catalog::Table> table = real().load(stored_name(name));
     if (table) table->name = name;
     return table;
   }
@@ -30,7 +30,7 @@ class KeptTableCatalog final : public catalog::ForwardingCatalog {
   catalog::CommitResult commit(std::span<const catalog::TableCommit> commits) override {
     std::vector<catalog::TableCommit> renamed(commits.begin(), commits.end());
     for (catalog::TableCommit& commit : renamed) commit.name = stored_name(commit.name);
-    catalog::CommitResult result = real_.commit(renamed);
+    catalog::CommitResult result = real().commit(renamed);
     for (size_t i = 0; i < result.tables.size(); ++i) result.tables[i].name = commits[i].name;
     return result;
   }

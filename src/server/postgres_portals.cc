@@ -115,17 +115,19 @@ bool PortalRunner::next_row(Portal& portal, std::string& row) {
 /// DuckDB streams one result at a time.
 void PortalRunner::set_running_aside() {
   constexpr size_t kMostBytesAhead = 64 * kMiB;
+  constexpr size_t kBytesPerRow = 32;
   size_t bytes = 0;
   for (const auto& started : started_) {
     const auto other = started.lock();
     if (!other) continue;
-    for (const std::string& row : other->rows_ahead) bytes += row.size() + sizeof row;
+    for (const std::string& row : other->rows_ahead) bytes += row.size() + kBytesPerRow;
   }
   if (const auto portal = running_.lock()) {
     std::deque<std::string> rows;
     try {
       for (std::string row; next_row(*portal, row); rows.push_back(row)) {
-        if ((bytes += row.size() + sizeof row) <= kMostBytesAhead) continue;
+        bytes += row.size() + kBytesPerRow;
+        if (bytes <= kMostBytesAhead) continue;
         throw Error(ErrorKind::kSql,
                     std::format("another statement came while this query had over {} left to read",
                                 format_byte_size(kMostBytesAhead)),

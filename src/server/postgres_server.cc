@@ -37,7 +37,8 @@ std::pair<std::string, int> numeric_name(const sockaddr_storage& address, sockle
 int listen_on(const project::ListenAddress& address) {
   const addrinfo hints{.ai_flags = AI_PASSIVE, .ai_socktype = SOCK_STREAM};
   std::unique_ptr<addrinfo, void (*)(addrinfo*)> found(nullptr, ::freeaddrinfo);
-  ::getaddrinfo(address.host.c_str(), std::to_string(address.port).c_str(), &hints, std::out_ptr(found));
+  if (::getaddrinfo(address.host.c_str(), std::to_string(address.port).c_str(), &hints, std::out_ptr(found)) != 0)
+    throw cannot_listen(address, "--postgres-listen");
   for (const addrinfo* one = found.get(); one != nullptr; one = one->ai_next) {
     const int socket = ::socket(one->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (socket < 0) continue;

@@ -9,6 +9,7 @@
 #include "base/sql_text.h"
 #include "base/text.h"
 #include "iceberg/view_metadata.h"
+#include "sql/budgeted_threads.h"
 #include "sql/duck_error.h"
 #include "sql/planned_reads.h"
 #include "sql/postgres_catalog.h"
@@ -22,7 +23,7 @@ namespace tarn::sql {
 
 class GuardedEngine::State final : EntryGuard {
  public:
-  State(io::Storage& storage, catalog::Catalog& catalog, Guard& guard, const EngineOptions& options)
+  State(io::Storage& storage, catalog::Catalog& catalog, Guard& guard, HeapBudget& heap, const EngineOptions& options)
       : guard_(guard),
         catalog_(catalog),
         trusted(storage, catalog, with_half_the_memory(options),
@@ -32,9 +33,10 @@ class GuardedEngine::State final : EntryGuard {
         engine(storage, &catalog,
                {.database_name = options.database_name,
                 .memory_limit_bytes = options.memory_limit_bytes,
-                .threads = options.threads,
+                .threads = 1,
                 .runs_confined_views = true,
-                .guard = this}) {
+                .guard = this}),
+        workers_(database(), std::clamp<int64_t>(options.memory_limit_bytes / (64 * kMiB), 1, options.threads), heap) {
     constexpr int64_t kSpillPerMemory = 16;
     set(std::format("max_temp_directory_size = '{}B'", kSpillPerMemory * options.memory_limit_bytes));
     close_outside_world(engine.connection());
@@ -172,13 +174,15 @@ class GuardedEngine::State final : EntryGuard {
   Engine engine;
 
  private:
+  BudgetedThreads workers_;
   duckdb::unique_ptr<duckdb::QueryResult> outcome_;
   std::optional<Result::Rows> rows_;
   std::optional<Result> result_;
 };
 
-GuardedEngine::GuardedEngine(io::Storage& storage, catalog::Catalog& catalog, Guard& guard, EngineOptions options)
-    : state_(calling_duck([&] { return std::make_unique<State>(storage, catalog, guard, options); })) {}
+GuardedEngine::GuardedEngine(io::Storage& storage, catalog::Catalog& catalog, Guard& guard, HeapBudget& heap,
+                             EngineOptions options)
+    : state_(calling_duck([&] { return std::make_unique<State>(storage, catalog, guard, heap, options); })) {}
 
 GuardedEngine::~GuardedEngine() = default;
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/heap_budget.h"
 #include "sql/engine.h"
 #include "sql/postgres_values.h"
 #include "sql/restriction.h"
@@ -38,8 +39,8 @@ class Guard {
 /// back. It runs one statement at a time.
 class GuardedEngine {
  public:
-  /// What they refer to must outlive it. `catalog` should keep still during a statement.
-  GuardedEngine(io::Storage& storage, catalog::Catalog& catalog, Guard& guard, EngineOptions options);
+  /// What they refer to must outlive it. `catalog` should keep still during a statement. Its threads draw on `heap`.
+  GuardedEngine(io::Storage& storage, catalog::Catalog& catalog, Guard& guard, HeapBudget& heap, EngineOptions options);
   ~GuardedEngine();
 
   /// Starts one statement, and waits for its first rows. The result is good until close().

@@ -8,6 +8,7 @@
 #include <ranges>
 #include <utility>
 
+#include "base/heap_budget.h"
 #include "base/sql_text.h"
 #include "base/text.h"
 #include "sql/duck_error.h"
@@ -63,6 +64,7 @@ class RestrictedEntry final : public duckdb::TableCatalogEntry {
   /// The trusted engine's errors may quote any cell, and name any column.
   template <typename Body>
   decltype(auto) discreetly(Body&& body) const {
+    const HeapBudget::Scope unbounded(nullptr);  // what is taken here, the other DuckDB's threads may give back
     return called_by_duck([&] {
       try {
         return calling_duck(std::forward<Body>(body));

@@ -390,6 +390,26 @@ def test_time_and_memory_are_limited(shop):
 
 
 @pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT length(repeat('x', 300_000_000))",
+        "SELECT len(range(30_000_000))",
+        "SELECT sum(length(repeat('x', 500_000 + range))) FROM range(1000)",
+        "SELECT max(len(range(id * 10_000_000))) FROM silver.customers",
+    ],
+)
+def test_single_values_count_towards_the_memory_limit(shop, query):
+    write_policy(shop, {"small": ANALYST | {"max_memory": "128MB"}})
+    assert "`max_memory` is 128" in refusal_as(shop, "small", query)
+
+
+def test_a_long_query_in_little_memory_is_not_taken_for_a_large_one(shop):
+    write_policy(shop, {"small": {"max_memory": "128MB"}})
+    query = "SELECT count(DISTINCT repeat('x', 300) || range % 1000) FROM range(5_000_000)"
+    assert rows_as(shop, "small", query) == [(1000,)]
+
+
+@pytest.mark.parametrize(
     ("role", "message"),
     [
         ("{raed: [gold.*]}", "did you mean `read`"),
