@@ -59,7 +59,7 @@ void QuerySession::begin() {
   denied_table_.clear();
   bytes_before_ = storage_.bytes_read();
   engine().resume();
-  heap_.reset(max_memory_bytes_);
+  heap_.reset(2 * max_memory_bytes_);  // as much again as DuckDB's own limit, for what that leaves out
   watchdog_ = std::jthread([this](const std::stop_token& stop) { watch(stop); });
 }
 
@@ -70,7 +70,7 @@ void QuerySession::watch(const std::stop_token& stop) {
   std::condition_variable_any stopped;
   while (!stopped.wait_for(lock, stop, std::chrono::milliseconds(20), [&] { return stop.stop_requested(); })) {
     if (std::chrono::steady_clock::now() >= deadline) has_timed_out_ = true;
-    if (has_timed_out_ || is_cancelled_ || (is_abandoned_ && is_abandoned_()))
+    if (has_timed_out_ || is_cancelled_ || heap_.is_exceeded() || (is_abandoned_ && is_abandoned_()))
       engine_->interrupt();  // NOLINT(bugprone-unchecked-optional-access)
   }
 }
@@ -108,7 +108,7 @@ void QuerySession::hold_snapshots(bool holds) {
 
 void QuerySession::close() noexcept {
   if (!slot_) return;
-  heap_.reset(INT64_MAX);
+  heap_.reset(HeapBudget::kUnlimited);
   watchdog_ = {};
   try {
     if (engine_) engine_->close();
@@ -134,6 +134,8 @@ void QuerySession::record_reads() {
 }
 
 void QuerySession::fail(const Error& error) {
+  const bool is_out_of_memory = std::string_view(error.what()).starts_with("out of memory") ||
+                                (error.kind() == ErrorKind::kCancelled && heap_.is_exceeded());
   close();
   if (error.kind() == ErrorKind::kDenied) keeper_.record_denial(caller_, denied_table_, error);
   if (error.kind() == ErrorKind::kCancelled && has_timed_out_) {
@@ -141,8 +143,8 @@ void QuerySession::fail(const Error& error) {
                 std::format("the query was cancelled after {}", format_duration(to_seconds(max_time_.count() * 1000))),
                 "that is the role's `max_time`");
   }
-  if (std::string_view(error.what()).starts_with("out of memory")) {  // DuckDB's, or the heap's
-    throw Error(ErrorKind::kSql, error.what(),
+  if (is_out_of_memory) {
+    throw Error(ErrorKind::kSql, error.kind() == ErrorKind::kCancelled ? "out of memory" : error.what(),
                 std::format("the role's `max_memory` is {}", format_byte_size(max_memory_bytes_)));
   }
   throw Error(error);

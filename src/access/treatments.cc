@@ -47,8 +47,6 @@ class OwnRules {
 
   /// A rule that names the field in full, or `none`, comes before all other masks.
   std::optional<Treatment> treatment_of(const KnownField& field, std::optional<Treatment> general = {}) const {
-    if (auto why = implied_by_others(field); why && !is_named_itself(field))
-      return Treatment{.mask = Mask::kNull, .why = std::move(*why)};
     std::optional<Treatment> particular;
     for (const project::ColumnRule& rule : role_.column_rules) {
       if (selects(rule.columns, field)) {
@@ -59,6 +57,9 @@ class OwnRules {
         tighten(general, {.mask = Mask::kNull, .why = rule.columns.text});
       }
     }
+    if (auto why = implied_by_others(field);
+        why && !is_named_itself(field) && !(particular && particular->mask == Mask::kHide))
+      return Treatment{.mask = Mask::kNull, .why = std::move(*why)};
     if (particular && particular->mask == Mask::kNone) return std::nullopt;
     return particular ? particular : general;
   }

@@ -14,8 +14,8 @@
 namespace tarn {
 namespace {
 
-/// A thread settles up only in such steps. So threads seldom meet, and one that was refused can still make its error.
-constexpr int64_t kSettlingBytes = 256 * kKiB;
+constexpr int64_t kSettlingBytes = 256 * kKiB;  // a thread counts in such steps, so that threads seldom meet
+constexpr int64_t kLargeBytes = kMiB;
 
 thread_local HeapBudget* budget_of_thread = nullptr;
 thread_local int64_t unsettled_bytes = 0;
@@ -26,11 +26,23 @@ HeapBudget::Scope::Scope(HeapBudget* budget) : outer_(std::exchange(budget_of_th
 
 HeapBudget::Scope::~Scope() { budget_of_thread = outer_; }
 
+void HeapBudget::reset(int64_t limit_bytes) {
+  limit_bytes_ = std::min(limit_bytes, kUnlimited);
+  used_bytes_ = last_refused_at_bytes_ = 0;
+  is_exceeded_ = false;
+}
+
 void HeapBudget::take(int64_t bytes) {
   HeapBudget* budget = budget_of_thread;
   if (budget == nullptr || (unsettled_bytes += bytes) < kSettlingBytes) return;
   const int64_t used = budget->used_bytes_ += std::exchange(unsettled_bytes, 0);
-  if (used <= budget->limit_bytes_ || std::uncaught_exceptions() > 0) return;
+  const int64_t limit = budget->limit_bytes_;
+  if (used <= limit || std::uncaught_exceptions() > 0) return;
+  if (bytes < kLargeBytes) {
+    budget->mark_exceeded();
+    if (used < std::max<int64_t>(limit, budget->last_refused_at_bytes_) + limit / 2) return;
+    budget->last_refused_at_bytes_ = used;
+  }
   budget->used_bytes_ -= bytes;
   throw std::bad_alloc();
 }
@@ -38,8 +50,9 @@ void HeapBudget::take(int64_t bytes) {
 void HeapBudget::give_back(int64_t bytes) noexcept {
   HeapBudget* budget = budget_of_thread;
   if (budget == nullptr || (unsettled_bytes -= bytes) > -kSettlingBytes) return;
-  // It may have been taken before the count began.
-  if ((budget->used_bytes_ += std::exchange(unsettled_bytes, 0)) < 0) budget->used_bytes_ = 0;
+  const int64_t used = budget->used_bytes_ += std::exchange(unsettled_bytes, 0);
+  if (used < budget->limit_bytes_) budget->last_refused_at_bytes_ = 0;
+  if (used < 0) budget->used_bytes_ = 0;  // some was taken before the count began
 }
 
 }  // namespace tarn

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "base/error.h"
+#include "base/heap_budget.h"
 
 namespace tarn::catalog {
 
@@ -19,6 +20,7 @@ class SharedLookups {
   using Answer = std::optional<std::string>;
 
   Answer find(const std::string& key, const auto& look_up) {
+    const HeapBudget::Scope unbounded(nullptr);  // or one caller's limit would fail the others
     Line& line = lines_.at(std::hash<std::string>()(key) % kAtOnce);
     const uint64_t asked_before = line.asked;
     const std::scoped_lock turn(line.mutex);

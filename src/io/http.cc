@@ -36,8 +36,12 @@ HeaderList header_list(const HttpRequest& request) {
 }
 
 size_t append_to_body(char* bytes, size_t /*item_size*/, size_t count, void* body) {
-  static_cast<std::string*>(body)->append(bytes, count);
-  return count;
+  try {
+    static_cast<std::string*>(body)->append(bytes, count);
+    return count;
+  } catch (const std::bad_alloc&) {
+    return 0;  // which fails the request, as nothing may be thrown through libcurl
+  }
 }
 
 }  // namespace

@@ -25,13 +25,15 @@ duckdb::data_ptr_t reallocate_in_budget(duckdb::PrivateAllocatorData* data, duck
   return duckdb::Allocator::DefaultReallocate(data, memory, old_size, size);
 }
 
-/// Vectors take their memory from one allocator for the whole process, which is replaced before any thread starts. The
-/// first is kept for what it has given out.
-const auto kFirstAllocator = std::exchange(
-    duckdb::Allocator::DefaultAllocatorReference(),
-    duckdb::make_shared_ptr<duckdb::Allocator>(allocate_in_budget, free_in_budget, reallocate_in_budget, nullptr));
+/// Some vectors take their memory from one allocator for the whole process, which is replaced before any thread starts.
+/// The first is kept for what it has given out.
+const auto kFirstAllocator = std::exchange(duckdb::Allocator::DefaultAllocatorReference(), budgeted_allocator());
 
 }  // namespace
+
+duckdb::unique_ptr<duckdb::Allocator> budgeted_allocator() {
+  return duckdb::make_uniq<duckdb::Allocator>(allocate_in_budget, free_in_budget, reallocate_in_budget, nullptr);
+}
 
 BudgetedThreads::BudgetedThreads(duckdb::DatabaseInstance& database, int64_t count, HeapBudget& budget)
     : database_(database) {
@@ -41,14 +43,19 @@ BudgetedThreads::BudgetedThreads(duckdb::DatabaseInstance& database, int64_t cou
   duckdb::TaskScheduler& scheduler = duckdb::TaskScheduler::GetScheduler(database);
   scheduler.SetThreads(count, count);
   scheduler.RelaunchThreads();
-  while (std::ssize(threads_) < count - 1) {
-    threads_.emplace_back([this, &scheduler, &budget] {
-      const HeapBudget::Scope scope(&budget);
+  const auto work = [this, &scheduler, &budget] {
+    const HeapBudget::Scope scope(&budget);
+    while (goes_on_) {
       try {
         scheduler.ExecuteForever(&goes_on_);
-      } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the statement's own thread does the rest
+      } catch (const std::bad_alloc&) {
+        budget.mark_exceeded();  // a task has been lost
       }
-    });
+    }
+  };
+  try {
+    while (std::ssize(threads_) < count - 1) threads_.emplace_back(work);
+  } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): fewer will do
   }
 }
 

@@ -9,7 +9,10 @@
 
 namespace tarn::sql {
 
-/// The workers of a database that was opened with one thread. They draw on a budget, and so do DuckDB's vectors.
+/// It draws on the budget of the thread that calls it, if that has one.
+duckdb::unique_ptr<duckdb::Allocator> budgeted_allocator();
+
+/// The workers of a database that was opened with one thread and such an allocator. They draw on a budget.
 class BudgetedThreads {
  public:
   /// `count` includes the thread that runs the statements. `database` and `budget` must outlive it.

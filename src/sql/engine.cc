@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "sql/budgeted_threads.h"
 #include "sql/changed_rows.h"
 #include "sql/duck_error.h"
 #include "sql/iceberg_scan.h"
@@ -30,6 +31,7 @@ duckdb::DuckDB open_database(io::Storage& storage, const EngineOptions& options,
   constexpr int64_t kBytesPerThread = 64 * kMiB;
   duckdb::DBConfig config;
   config.file_system = make_file_system(storage, options.folder, spill_folder);
+  if (options.guard != nullptr) config.allocator = budgeted_allocator();
   config.options.maximum_memory = static_cast<duckdb::idx_t>(options.memory_limit_bytes);
   config.options.maximum_threads =
       static_cast<duckdb::idx_t>(std::clamp<int64_t>(options.memory_limit_bytes / kBytesPerThread, 1, options.threads));

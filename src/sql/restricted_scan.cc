@@ -132,7 +132,7 @@ struct RestrictedStream final : duckdb::GlobalTableFunctionState {
 void read_restricted(duckdb::ClientContext& context, duckdb::TableFunctionInput& input, duckdb::DataChunk& output) {
   const RestrictedEntry& entry = input.bind_data->Cast<RestrictedBinding>().entry;
   auto& stream = input.global_state->Cast<RestrictedStream>();
-  entry.discreetly([&] {
+  auto chunk = entry.discreetly([&] {
     if (!stream.rows) {
       stream.connection = entry.engine.connect();
       stream.result =
@@ -141,9 +141,11 @@ void read_restricted(duckdb::ClientContext& context, duckdb::TableFunctionInput&
       if (stream.result->HasError()) throw from_duck(stream.result->GetErrorObject());
       stream.rows.emplace(*stream.connection->context, *stream.result, &context.interrupted);
     }
-    // A copy, since the other DuckDB's buffers may go before this one is done with them.
-    if (const auto chunk = stream.rows->next_chunk()) chunk->Copy(output);
+    return stream.rows->next_chunk();
   });
+  // A copy, since the other DuckDB's buffers may go before this one is done with them.
+  if (chunk) chunk->Copy(output);
+  entry.discreetly([&] { chunk.reset(); });
 }
 
 duckdb::TableFunction RestrictedEntry::GetScanFunction(duckdb::ClientContext& /*context*/,

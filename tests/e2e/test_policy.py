@@ -393,9 +393,11 @@ def test_time_and_memory_are_limited(shop):
     "query",
     [
         "SELECT length(repeat('x', 300_000_000))",
-        "SELECT len(range(30_000_000))",
+        "SELECT len(range(40_000_000))",
         "SELECT sum(length(repeat('x', 500_000 + range))) FROM range(1000)",
-        "SELECT max(len(range(id * 10_000_000))) FROM silver.customers",
+        "SELECT mode(repeat('x', 2000) || range) FROM range(400_000)",
+        "SELECT mode(repeat('x', 500) || range) FROM range(2_000_000) GROUP BY range % 50_000",
+        "SELECT max(len(range(id * 20_000_000))) FROM silver.customers",
     ],
 )
 def test_single_values_count_towards_the_memory_limit(shop, query):
