@@ -21,6 +21,12 @@ def binary() -> Path:
 
 
 @pytest.fixture
+def plain_heap(binary: Path) -> None:
+    if b"__asan_init" in binary.read_bytes():
+        pytest.skip("AddressSanitizer has a heap of its own")
+
+
+@pytest.fixture
 def project(binary: Path, tmp_path: Path) -> Project:
     """A project named `shop` that holds only its tarn.yml."""
     return Project(binary, tmp_path / "shop")

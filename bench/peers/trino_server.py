@@ -13,7 +13,7 @@ from typing import Any
 from bench.install import need
 from bench.measure import Measurement, measure_script, peak_bytes_since_start
 from bench.options import Options
-from bench.servers import free_port
+from bench.servers import Minio, free_port
 
 START_SECONDS = 300
 
@@ -35,6 +35,17 @@ class TrinoServer:
         script = Path(__file__).with_name("trino_script.py")
         command: list[str | Path] = [self.environment / "bin/python", "-P", script, str(self.port), "--rows"]
         return json.loads(subprocess.check_output(command, input=json.dumps([query]), text=True))
+
+
+def s3_properties(minio: Minio) -> dict[str, str]:
+    return {
+        "fs.native-s3.enabled": "true",
+        "s3.endpoint": minio.endpoint,
+        "s3.region": "us-east-1",
+        "s3.path-style-access": "true",
+        "s3.aws-access-key": minio.USER,
+        "s3.aws-secret-key": minio.PASSWORD,
+    }
 
 
 @contextmanager

@@ -70,9 +70,8 @@ def test_runs_and_compactions_at_once_all_succeed(project):
 
 
 @pytest.mark.parametrize("scale", [0.1, pytest.param(1, marks=pytest.mark.slow)])
+@pytest.mark.usefixtures("plain_heap")
 def test_z_order_stays_under_the_memory_limit(binary, tmp_path, scale):
-    if b"__asan_init" in binary.read_bytes():
-        pytest.skip("AddressSanitizer's own memory would be counted")
     tarn = Tarn(binary, tmp_path / "tarn")
     for step in generate(tmp_path, scale, seed=1):
         tarn.apply(step)

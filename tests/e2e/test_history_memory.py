@@ -12,10 +12,8 @@ LIMIT_MB = 192
 
 
 @pytest.fixture
-def merge(project, binary):
+def merge(project, binary, plain_heap):
     """Runs, and holds the merge to the limit."""
-    if b"__asan_init" in binary.read_bytes():
-        pytest.skip("AddressSanitizer's own memory would be counted")
     project.configure(memory_limit=f"{LIMIT_MB}MB")
 
     def merge():

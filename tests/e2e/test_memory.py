@@ -7,9 +7,8 @@ from bench.workload import generate
 
 
 @pytest.mark.parametrize(("scale", "limit_mb"), [(0.2, 256), pytest.param(1, 512, marks=pytest.mark.slow)])
+@pytest.mark.usefixtures("plain_heap")
 def test_run_stays_under_its_memory_limit(binary, tmp_path, scale, limit_mb):
-    if b"__asan_init" in binary.read_bytes():
-        pytest.skip("AddressSanitizer's own memory would be counted")
     tarn = Tarn(binary, tmp_path / "tarn")
     with (tmp_path / "tarn/tarn.yml").open("a") as settings:
         settings.write(f"memory_limit: {limit_mb}MB\n")

@@ -400,6 +400,7 @@ def test_time_and_memory_are_limited(shop):
         "SELECT max(len(range(id * 20_000_000))) FROM silver.customers",
     ],
 )
+@pytest.mark.usefixtures("plain_heap")
 def test_single_values_count_towards_the_memory_limit(shop, query):
     write_policy(shop, {"small": ANALYST | {"max_memory": "128MB"}})
     assert "`max_memory` is 128" in refusal_as(shop, "small", query)

@@ -7,7 +7,7 @@ import pytest
 from botocore.config import Config
 from botocore.exceptions import ClientError
 
-from bench.peers.trino_server import trino_with
+from bench.peers.trino_server import s3_properties, trino_with
 from bench.servers import wait_until
 from harness.governed import ANALYST, CUSTOMERS, EVERYTHING, Gateway, make_customers, rows_as, write_policy
 from harness.rest_spark import attach_rest
@@ -156,12 +156,7 @@ def test_trino_gets_the_same_rows_and_creates_writes_and_reads(gateway, minio, t
             "iceberg.rest-catalog.uri": gateway.url,
             "iceberg.rest-catalog.security": "OAUTH2",
             "iceberg.rest-catalog.oauth2.credential": f"{role}:{gateway.secrets[role]}",
-            "fs.native-s3.enabled": "true",
-            "s3.endpoint": minio.endpoint,
-            "s3.region": "us-east-1",
-            "s3.path-style-access": "true",
-            "s3.aws-access-key": minio.USER,
-            "s3.aws-secret-key": minio.PASSWORD,
+            **s3_properties(minio),
         }
 
     (tmp_path / "trino").mkdir()

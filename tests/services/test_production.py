@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from bench.peers.trino_server import trino_with
+from bench.peers.trino_server import s3_properties, trino_with
 from bench.servers import Minio, Postgres
 from harness.kafka import Debezium, Kafka
 from harness.live import Mirror, Served
@@ -26,12 +26,7 @@ def lake_catalog(catalog, minio, bucket):
         "iceberg.jdbc-catalog.connection-url": f"jdbc:postgresql://127.0.0.1:{catalog.port}/postgres",
         "iceberg.jdbc-catalog.connection-user": "postgres",
         "iceberg.jdbc-catalog.default-warehouse-dir": f"s3://{bucket}",
-        "fs.native-s3.enabled": "true",
-        "s3.endpoint": minio.endpoint,
-        "s3.region": "us-east-1",
-        "s3.path-style-access": "true",
-        "s3.aws-access-key": minio.USER,
-        "s3.aws-secret-key": minio.PASSWORD,
+        **s3_properties(minio),
     }
 
 
