@@ -132,6 +132,12 @@ install_from_pypi() {
     --only-binary :all: --requirement "$spec" --target "$dir"
 }
 
+install_virtual_environment() {
+  local dir=$1 spec=$2
+  .dev/tools/bin/python -m venv --clear "$dir"
+  "$dir/bin/python" -m pip install --quiet --disable-pip-version-check --no-compile --requirement "$spec"
+}
+
 # conda-forge's prometheus comes without promtool, so it is unpacked from the system's package. That needs no root.
 install_promtool() {
   local work=$PWD/.dev/promtool-download package=prometheus
@@ -189,6 +195,11 @@ need_compatibility_kit() {
 need_jdbc() {
   need_tools
   ensure .dev/jdbc tests/services/jdbc/jars.txt install_jars
+}
+
+need_airflow() {
+  need_tools
+  ensure .dev/airflow tests/services/airflow.txt install_virtual_environment
 }
 
 need_trino() { ensure .dev/trino bench/environment.yml install_environment; }

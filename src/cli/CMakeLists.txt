@@ -1,4 +1,4 @@
-tarn_folder(cli PUBLIC tarn_server PRIVATE tarn_govern nlohmann_json::nlohmann_json re2::re2 external::readline)
+tarn_folder(cli PUBLIC tarn_server PRIVATE tarn_exports tarn_govern nlohmann_json::nlohmann_json re2::re2 external::readline)
 include(demo_project.cmake)
 
 add_executable(tarn main.cc)

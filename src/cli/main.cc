@@ -6,6 +6,7 @@
 #include "cli/access_commands.h"
 #include "cli/commands.h"
 #include "cli/erase_command.h"
+#include "cli/export_command.h"
 #include "cli/maintain_command.h"
 #include "cli/recovery_commands.h"
 #include "cli/register_command.h"
@@ -39,6 +40,7 @@ struct Arguments {
   ServeOptions serve;
   CredentialOptions credential;
   AccessOptions access;
+  ExportOptions exporting;
   std::string table;
   std::vector<std::string> tokens;
   bool json = false;
@@ -119,6 +121,21 @@ void declare_serving_commands(CLI::App& app, Arguments& args) {
   access->add_option("TABLE[.COLUMN]", args.access.subject, "Such as silver.orders or silver.orders.email");
   access->add_option("--role", args.access.role, "Only this role");
   access->add_flag("--json", args.access.json, kJsonHelp);
+}
+
+void declare_export_commands(CLI::App& app, Arguments& args) {
+  CLI::App* group = app.add_subcommand("export", "Write the project out for another tool")->require_subcommand(1);
+  const auto add_orchestrator = [&](const char* name, const char* description, auto command) {
+    CLI::App* action =
+        add_command(*group, args, name, description, [&args, command] { return command(args.global, args.exporting); });
+    action
+        ->add_option("--project-dir", args.exporting.project_dir, "Where its machines have the project (default: here)")
+        ->type_name("DIR");
+    return action;
+  };
+  add_orchestrator("airflow", "Print a DAG", export_airflow_command)
+      ->add_option("--schedule", args.exporting.schedule, "A cron expression or a preset (default: @hourly)");
+  add_orchestrator("stepfunctions", "Print a state machine", export_stepfunctions_command);
 }
 
 void declare_inspecting_commands(CLI::App& app, Arguments& args) {
@@ -317,6 +334,7 @@ void declare_commands(CLI::App& app, Arguments& args) {
   declare_maintain_command(app, args);
   declare_recovery_commands(app, args);
   declare_erase_command(app, args);
+  declare_export_commands(app, args);
 
   CLI::App* sql = add("sql", "Query the lake", [&] { return sql_command(args.global, args.sql); });
   sql->add_option("QUERY", args.sql.query, "DuckDB SQL (default: standard input, or a prompt on a terminal)");
