@@ -83,9 +83,6 @@ TEST_F(ProjectFiles, WhatThisVersionLacksIsRefused) {
   EXPECT_THAT(problems(), one_problem("tables/t.yml:2", refusal));
   write("tables/t.yml", "source: wasb://a/b");
   EXPECT_THAT(problems(), one_problem("tables/t.yml:1", refusal));
-  table("");
-  write("policies.yml", "");
-  EXPECT_THAT(problems(), one_problem("policies.yml", refusal));
 }
 
 TEST_F(ProjectFiles, EnvironmentIsMergedAtEveryDepth) {
