@@ -173,15 +173,15 @@ Condition read_condition(const std::string& text, const StandIns& stand_ins) {
   }
 }
 
-Substitution substitute_column(const std::string& expression, std::span<const std::string> names,
-                               const std::string& replacement) {
+SubstitutedSql substitute_column(const std::string& expression, std::span<const std::string> names,
+                                 const std::string& replacement) {
   using Pointer = duckdb::unique_ptr<ParsedExpression>;
   const auto parse = [](const std::string& text) {
     if (duckdb::Parser::ParseExpressionList(text).size() != 1)
       throw Error(ErrorKind::kSql, "it must be one expression");
     return std::move(duckdb::Parser::ParseExpressionList("(" + text + "\n)").front());
   };
-  Substitution result;
+  SubstitutedSql result;
   const std::function<void(Pointer&)> visit = [&](Pointer& part) {
     if (part->GetExpressionClass() != ExpressionClass::COLUMN_REF)
       return duckdb::ParsedExpressionIterator::EnumerateChildren(*part, visit);

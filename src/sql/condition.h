@@ -31,14 +31,14 @@ struct Condition {
 /// with literals for equality, or tested for null.
 Condition read_condition(const std::string& text, const StandIns& stand_ins);
 
-struct Substitution {
+struct SubstitutedSql {
   std::string sql;  // in parentheses
   bool names_other_columns = false;
 };
 
 /// `expression` with `replacement` in place of each column that has one of these names. Throws kSql unless it is one
 /// expression.
-Substitution substitute_column(const std::string& expression, std::span<const std::string> names,
-                               const std::string& replacement);
+SubstitutedSql substitute_column(const std::string& expression, std::span<const std::string> names,
+                                 const std::string& replacement);
 
 }  // namespace tarn::sql
