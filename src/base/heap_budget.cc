@@ -34,7 +34,9 @@ void HeapBudget::reset(int64_t limit_bytes) {
 
 void HeapBudget::take(int64_t bytes) {
   HeapBudget* budget = budget_of_thread;
-  if (budget == nullptr || (unsettled_bytes += bytes) < kSettlingBytes) return;
+  if (budget == nullptr) return;
+  unsettled_bytes += bytes;
+  if (unsettled_bytes < kSettlingBytes) return;
   const int64_t used = budget->used_bytes_ += std::exchange(unsettled_bytes, 0);
   const int64_t limit = budget->limit_bytes_;
   if (used <= limit || std::uncaught_exceptions() > 0) return;
@@ -49,7 +51,9 @@ void HeapBudget::take(int64_t bytes) {
 
 void HeapBudget::give_back(int64_t bytes) noexcept {
   HeapBudget* budget = budget_of_thread;
-  if (budget == nullptr || (unsettled_bytes -= bytes) > -kSettlingBytes) return;
+  if (budget == nullptr) return;
+  unsettled_bytes -= bytes;
+  if (unsettled_bytes > -kSettlingBytes) return;
   const int64_t used = budget->used_bytes_ += std::exchange(unsettled_bytes, 0);
   if (used < budget->limit_bytes_) budget->last_refused_at_bytes_ = 0;
   if (used < 0) budget->used_bytes_ = 0;  // some was taken before the count began
