@@ -52,7 +52,7 @@ std::set<std::string> project_file_versions(const std::filesystem::path& root) {
 struct RunningProject {
   RunningProject(std::unique_ptr<Workspace> opened, access::AuditTrail& audit, bool is_local)
       : workspace(std::move(opened)),
-        service(is_local ? server::with_local_role(workspace->project()) : workspace->project(), workspace->lake(),
+        service(is_local ? api::with_local_role(workspace->project()) : workspace->project(), workspace->lake(),
                 workspace->http(), audit, log_line) {}
 
   std::unique_ptr<Workspace> workspace;

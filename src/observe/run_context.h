@@ -8,6 +8,10 @@
 #include "table/commit.h"
 #include "table/lake.h"
 
+namespace tarn::io {
+class Http;
+}
+
 namespace tarn::table {
 class FreshRows;
 }
@@ -40,6 +44,7 @@ struct RunContext {
   maintain::TableTurns* turns = nullptr;   // where other threads write the same tables
   cluster::Engines* engines = nullptr;     // null: everything runs on this machine
   cluster::StepTasks* cluster = nullptr;   // null: this step's tasks run on `executor`
+  io::Http* http = nullptr;                // for a language model; null where none may be asked
 
   /// A draft of the table as it is now or, if there is none, of a new one with this definition.
   table::TableDraft draft(const catalog::TableName& name, const table::TableDefinition& if_new) const;

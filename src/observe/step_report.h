@@ -31,7 +31,8 @@ struct StepReport {
   std::vector<CheckResult> checks;
   std::vector<std::string> next_commands;      // what to type now
   std::optional<int64_t> behind_since_micros;  // if the step left part of its source for later
-  std::string_view engine = "local";           // that ran its tasks or its SQL
+  std::optional<int64_t> lag_micros;  // of a step to bronze: how long its oldest input had waited in the source
+  std::string_view engine = "local";  // that ran its tasks or its SQL
 
   /// Takes in a later commit of the same step to bronze.
   void add(StepReport part);

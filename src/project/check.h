@@ -130,6 +130,22 @@ struct SchemaFaults {
 /// How many columns the table has, without those that tarn adds.
 struct ColumnCount {};
 
+/// The rows whose text has personal data in it.
+struct LeakedPii {
+  std::string column;
+  std::vector<std::string> kinds;  // empty for all
+  Scale scale = Scale::kCount;
+};
+
+/// The rows of a sample whose text, as a language model judges it, breaks a rule in plain words.
+struct JudgedRows {
+  std::string column;
+  std::string rule;
+  int64_t sample_rows = 0;
+  int64_t budget_tokens = 0;  // for each time that it runs
+  Scale scale = Scale::kCount;
+};
+
 struct Check;
 
 /// How many of these checks fail: none may for "and", and not all for "or".
@@ -137,8 +153,9 @@ struct FailedParts {
   std::vector<Check> parts;
 };
 
-using Measure = std::variant<RowCount, FailingRows, NullRows, Aggregate, Duplicates, Freshness, Reference, QueryValue,
-                             QueryRows, Volume, Completeness, Reconciliation, SchemaFaults, ColumnCount, FailedParts>;
+using Measure =
+    std::variant<RowCount, FailingRows, NullRows, Aggregate, Duplicates, Freshness, Reference, QueryValue, QueryRows,
+                 Volume, Completeness, Reconciliation, SchemaFaults, ColumnCount, FailedParts, LeakedPii, JudgedRows>;
 
 struct Check {
   std::string name;  // as the user named or wrote it

@@ -46,6 +46,14 @@ struct MeasureIdentity {
     for (const auto& [column, index] : placed) parts.push_back(Json::array({column, index}));
     return parts;
   }
+  Json operator()(const LeakedPii& measure) const {
+    const auto& [column, kinds, scale] = measure;
+    return Json::array({column, kinds, scale});
+  }
+  Json operator()(const JudgedRows& measure) const {
+    const auto& [column, rule, sample_rows, budget_tokens, scale] = measure;
+    return Json::array({column, rule, sample_rows, budget_tokens, scale});
+  }
   Json operator()(const FailedParts& measure) const {
     Json parts = Json::array();
     for (const Check& part : measure.parts) parts.push_back(describe_exactly(part));

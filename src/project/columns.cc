@@ -9,7 +9,6 @@
 #include "project/constraints.h"
 #include "project/pii_rules.h"
 #include "project/settings.h"
-#include "project/unsupported.h"
 
 namespace tarn::project {
 namespace {

@@ -57,6 +57,11 @@ struct OidcSettings {
   std::string name_claim = "sub";
   std::string groups_claim = "groups";
   std::string trusted_certificates;
+  // The console's registration with the issuer, if it has one.
+  std::string client_id;
+  std::string client_secret;
+  std::string redirect_url;
+  std::string scope;
 };
 
 /// Where credentials for one table's files come from.

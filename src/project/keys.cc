@@ -5,7 +5,6 @@
 #include <optional>
 
 #include "base/text.h"
-#include "project/unsupported.h"
 
 namespace tarn::project {
 namespace {
@@ -190,6 +189,7 @@ struct Sections {
   Section alerts{"alerts", {{"type"}, {"name"}, {"url"}, {"routing_key"}, {"headers"}, {"owners"}}};
   Section metrics{"metrics", {{"file"}}};
   Section lineage{"lineage", {{"file"}, {"url"}, {"api_key"}, {"namespace"}}};
+  Section llm{"llm", {{"url"}, {"model"}, {"api_key"}, {"ca"}, {"timeout"}}};
   Section project{"project",
                   {{"name"},
                    {"warehouse", &zones},
@@ -202,6 +202,7 @@ struct Sections {
                    {"metrics", &metrics},
                    {"exposures", &exposure},
                    {"lineage", &lineage},
+                   {"llm", &llm},
                    {"memory_limit"},
                    {"engine", &engine},
                    {"retention", &retention},
@@ -261,7 +262,6 @@ std::optional<std::string> meant_key(const Section& section, const std::string& 
 std::string refusal_of_key(const Section& section, const std::string& key) {
   std::vector<std::string> known;
   for (const Section* part = &section; part != nullptr; part = part->base) {
-    if (is_unsupported_key(part->name, key)) return not_supported(std::format("`{}`", key));
     for (const Section::Key& candidate : part->keys) known.push_back(candidate.name);
   }
   if (key.ends_with(')') || key.ends_with('>')) {

@@ -35,4 +35,7 @@ class Problems {
   std::set<std::pair<Place, std::string>> warnings_;
 };
 
+/// The refusal of something valid that tarn lacks.
+inline std::string not_supported(const std::string& what) { return what + " is not supported by this version of tarn"; }
+
 }  // namespace tarn::project

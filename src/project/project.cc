@@ -19,6 +19,7 @@
 #include "project/keys.h"
 #include "project/lake_layout.h"
 #include "project/lineage_sinks.h"
+#include "project/llm_settings.h"
 #include "project/model_file.h"
 #include "project/new_table.h"
 #include "project/policy_file.h"
@@ -109,6 +110,7 @@ class ProjectLoader {
     project_.signals.alerts = read_alerts(reader_, settings.find("alerts"));
     project_.signals.metrics_file = read_metrics_file(reader_, settings.find("metrics"), project_.root);
     project_.signals.lineage = read_lineage_sinks(reader_, settings.find("lineage"), project_);
+    project_.llm = read_llm_settings(reader_, settings.find("llm"), project_.root);
     project_.memory_limit_bytes =
         reader_.byte_size(settings.find("memory_limit"), kLeastMemoryBytes).value_or(project_.memory_limit_bytes);
     engines_.emplace(problems_, project_, settings.find("engine"));

@@ -10,6 +10,7 @@
 
 #include "catalog/catalog_settings.h"
 #include "io/s3_settings.h"
+#include "llm/settings.h"
 #include "project/check.h"
 #include "project/connections.h"
 #include "project/policy.h"
@@ -46,6 +47,12 @@ struct ExternalTable {
   bool runs_upkeep = true;
 };
 
+/// The pages that describe its datasets.
+struct DocsSettings {
+  bool refreshes_on_publish = true;
+  std::string location;  // of their folder
+};
+
 /// A project's files as typed, validated values.
 struct Project {
   std::filesystem::path root;  // absolute
@@ -78,6 +85,8 @@ struct Project {
   /// The table behind each `source(SOURCE, TABLE)` that a dbt file declares, by those names in lower case.
   std::map<catalog::TableName, catalog::TableName> dbt_sources;
   Signals signals;
+  std::optional<llm::Settings> llm;
+  DocsSettings docs;
   std::vector<std::string> warnings;  // each with its file and line
 
   /// Whether the catalog commits several tables at once, and has views.

@@ -11,7 +11,6 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "io/location.h"
-#include "project/unsupported.h"
 
 namespace tarn::project {
 namespace {

@@ -21,7 +21,8 @@ using observe::CheckResult;
 /// In the order of project::Measure. They are stored in `ops.checks`.
 constexpr std::array kMeasureKinds = {"row_count",    "failing_rows",   "null_rows",   "aggregate",    "duplicates",
                                       "freshness",    "reference",      "query_value", "query_rows",   "volume",
-                                      "completeness", "reconciliation", "schema",      "column_count", "combined"};
+                                      "completeness", "reconciliation", "schema",      "column_count", "combined",
+                                      "pii",          "judged"};
 static_assert(kMeasureKinds.size() == std::variant_size_v<project::Measure>);
 
 bool is_freshness(const project::Check& check) {
@@ -74,6 +75,12 @@ Assessment assess(const project::FailedParts& measure, const project::Check& che
   CheckedTable all_rows = table.as_published();
   Assessment whole = count_failed_parts(measure, check, all_rows);
   return !whole || whole->outcome == CheckOutcome::kFail ? whole : gated;
+}
+
+template <typename Semantic>
+  requires std::same_as<Semantic, project::LeakedPii> || std::same_as<Semantic, project::JudgedRows>
+Assessment assess(const Semantic& /*measure*/, const project::Check& /*check*/, CheckedTable& /*table*/) {
+  broken_invariant("no language has this measure");
 }
 
 Assessment assess_check(const project::Check& check, CheckedTable& table) {

@@ -4,11 +4,11 @@
 
 #include "access/detokenize.h"
 #include "access/query_session.h"
+#include "api/reads.h"
+#include "api/repairs.h"
 #include "base/text.h"
 #include "iceberg/json.h"
 #include "observe/ops_rows.h"
-#include "server/console_reads.h"
-#include "server/repair_routes.h"
 #include "server/routes.h"
 #include "server/session_routes.h"
 
@@ -39,8 +39,8 @@ const WireFormat& format_wanted_by(const Request& request) {
               "ask for json, jsonl or arrow");
 }
 
-Reply json_reply(const Json& body) {
-  return {200, "application/json", body.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n'};
+Reply json_reply(const api::Json& body) {
+  return {200, "application/json", api::json_text(body) + '\n', {{"Cache-Control", "no-store"}}};
 }
 
 /// The status is that of the first rows.
@@ -90,7 +90,7 @@ Reply reverse_tokens(Service& service, const access::Caller& caller, const Json&
 Reply pause_or_resume(Service& service, const access::Caller& caller, const std::string& action, const Json& body) {
   if (iceberg::find_member(body, "dry_run") != nullptr)
     throw Error(ErrorKind::kUsage, std::format("/api/{} has no preview", action), "POST to /api/repairs/" + action);
-  const Json report = make_repair(service, caller, action, table_in(body), body);
+  const Json report = api::make_repair(service.host(), caller, action, table_in(body), body);
   for (const Json& step : report.at("steps")) {
     if (step.at("error").is_string()) throw Error(ErrorKind::kIo, step.at("error").get<std::string>(), "try again");
   }
@@ -104,12 +104,16 @@ Reply answer_api(const std::shared_ptr<Service>& service, Sessions& sessions, co
   if (first == "session") return answer_session(*service, sessions, request);
   const access::Caller caller = admit_request(*service, sessions, request);
   if (first == "repairs" && request.method == "GET" && request.path.size() == 2)
-    return json_reply(repair_choices(*service, caller, table_called(request.parameter("table"))));
+    return json_reply(api::repair_choices(service->host(), caller, table_called(request.parameter("table"))));
   if (first == "repairs" && request.method == "POST" && request.path.size() == 3) {
     const Json body = iceberg::parse_json(request.body());
-    return json_reply(make_repair(*service, caller, request.path.back(), table_in(body), body));
+    return json_reply(api::make_repair(service->host(), caller, request.path.back(), table_in(body), body));
   }
-  if (request.method == "GET") return answer_console_read(*service, caller, request);
+  if (const api::Read read = api::find_read(first);
+      read != nullptr && request.method == "GET" && request.path.size() == 2) {
+    api::Sight sight(service->host(), caller, {request.query, request.is_abandoned});
+    return json_reply(api::answer(read, sight));
+  }
   const std::string route = request.method == "POST" && request.path.size() == 2 ? first : "";
   if (route == "sql") return run_sql(service, caller, request);
   if (route == "detokenize") return reverse_tokens(*service, caller, iceberg::parse_json(request.body()));

@@ -8,7 +8,6 @@
 #include "observe/health_store.h"
 #include "observe/metrics.h"
 #include "pipeline/lanes.h"
-#include "pipeline/run.h"
 
 namespace tarn::server {
 namespace {
@@ -21,8 +20,7 @@ Service::Service(project::Project project, const table::Lake& lake, io::Http& ht
                  const pipeline::ServiceLog& log)
     : project_(std::move(project)),
       lake_(lake),
-      http_(http),
-      keeper_(project_, lake_, audit),
+      host_(project_, lake_, http, audit, [this] { return state(); }),
       authenticator_(project_, lake_, http),
       requests_(project_.server.limits.requests_per_second),
       failures_(kFailuresPerSecond),
@@ -59,26 +57,16 @@ access::Caller Service::admit(access::Caller caller) {
                             format_count(project_.server.limits.requests_per_second, "request")),
                 "slow down, or raise `server.limits.requests_per_second`");
   }
-  keeper_.require_audit();
+  keeper().require_audit();
   return caller;
 }
 
 void Service::turn_away(const Error& failure, const std::string& via, const std::string& peer) {
   if (failure.kind() != ErrorKind::kUnauthenticated) throw Error(failure);
-  keeper_.record({.via = via}, {.action = "denied", .reason = failure.what(), .details = {{"peer", peer}}});
+  keeper().record({.via = via}, {.action = "denied", .reason = failure.what(), .details = {{"peer", peer}}});
   if (!failures_.allows(peer))
     throw Error(ErrorKind::kBusy, "too many requests from this address have no valid credential", "wait a second");
   throw Error(failure);
-}
-
-observe::RunReport Service::run_repair(const pipeline::RunScope& scope) {
-  // A pause must be able to stop a repair's step, and so cannot wait for it.
-  const std::string action = scope.repair ? scope.repair->audit.action : "";
-  std::unique_lock turn(scope.is_plan ? previewing_ : repairing_, std::defer_lock);
-  if (action != "pause" && action != "resume") turn.lock();
-  ThreadExecutor executor(pipeline::thread_count(project_));
-  observe::RunObserver observer;
-  return pipeline::run_pipeline(project_, lake_, scope, executor, observer, http_);
 }
 
 void Service::request_stop() {

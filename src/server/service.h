@@ -3,14 +3,12 @@
 #include <atomic>
 #include <functional>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <thread>
 #include <vector>
 
 #include "access/authenticator.h"
-#include "access/gatekeeper.h"
-#include "pipeline/lane.h"
+#include "api/host.h"
 #include "server/rate_limit.h"
 #include "server/rest_state.h"
 
@@ -38,20 +36,15 @@ class Service {
   /// Audits a failure to sign in, and throws it, or kBusy if that peer has many.
   [[noreturn]] void turn_away(const Error& failure, const std::string& via, const std::string& peer);
 
-  /// On the calling thread, as a command would beside the lanes. Real ones take turns, and so do previews.
-  observe::RunReport run_repair(const pipeline::RunScope& scope);
-
-  access::Gatekeeper& keeper() { return keeper_; }
+  api::Host& host() { return host_; }
+  access::Gatekeeper& keeper() { return host_.keeper(); }
   access::Authenticator& authenticator() { return authenticator_; }
   RestState& rest() { return rest_; }
 
  private:
   project::Project project_;
   table::Lake lake_;
-  io::Http& http_;
-  std::mutex repairing_;
-  std::mutex previewing_;
-  access::Gatekeeper keeper_;
+  api::Host host_;
   access::Authenticator authenticator_;
   RateLimit requests_;
   RateLimit failures_;

@@ -66,7 +66,7 @@ Reply session_json(const iceberg::Json& body) { return {200, "application/json",
 Reply describe_session(Service& service, const access::Caller& caller) {
   return session_json({{"name", escape_invalid_utf8(caller.name)},
                        {"roles", caller.roles},
-                       {"local", std::ranges::contains(caller.roles, std::string_view(kLocalRole))},
+                       {"local", std::ranges::contains(caller.roles, std::string_view(api::kLocalRole))},
                        {"project", service.keeper().project.name}});
 }
 
@@ -88,7 +88,7 @@ Reply sign_in_by_token(Service& service, Sessions& sessions, const Request& requ
   return reply;
 }
 
-access::Caller local_caller() { return {observe::current_actor(), {kLocalRole}, kViaConsole}; }
+access::Caller local_caller() { return {observe::current_actor(), {api::kLocalRole}, kViaConsole}; }
 
 Reply sign_in_by_link(Service& service, Sessions& sessions, const Request& request) {
   require_loopback_host(request);

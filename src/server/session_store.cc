@@ -15,17 +15,6 @@ std::string new_session_secret() { return encode_hex(govern::random_bytes(32)); 
 
 }  // namespace
 
-project::Project with_local_role(project::Project project) {
-  const std::vector<project::Selector> all = {{.pattern = "*", .text = "* (the link of `tarn serve`)"},
-                                              {.pattern = "ops.*", .text = "ops.* (the link of `tarn serve`)"}};
-  project.policy.roles.push_back({.name = kLocalRole,
-                                  .read = all,
-                                  .detokenize = all,
-                                  .operate = all,
-                                  .max_memory_bytes = project.memory_limit_bytes});
-  return project;
-}
-
 std::string Sessions::start(const std::string& name, std::optional<std::string> bearer, int64_t now_micros) {
   const std::scoped_lock lock(mutex_);
   std::erase_if(by_hash_, [&](const auto& entry) { return entry.second.expires_micros <= now_micros; });

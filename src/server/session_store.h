@@ -8,15 +8,8 @@
 #include <string>
 
 #include "base/calendar.h"
-#include "project/project.h"
 
 namespace tarn::server {
-
-/// The role of whoever follows the link that a local server prints. No role in a policy can have a hyphen.
-constexpr const char* kLocalRole = "local-user";
-
-/// The project with that role, which may read and repair every table.
-project::Project with_local_role(project::Project project);
 
 /// Who has signed in to this process. It outlives the versions of the project. Safe to use from any thread.
 class Sessions {

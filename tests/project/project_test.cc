@@ -74,7 +74,7 @@ TEST_F(ProjectFiles, WrongSettingsAreNamedWithTheirLine) {
 
 TEST_F(ProjectFiles, WhatThisVersionLacksIsRefused) {
   const std::string refusal = "not supported by this version";
-  for (const char* yaml : {"llm: {}", "warehouse: hdfs://node", "environments: {prod: {llm: {}}}"}) {
+  for (const char* yaml : {"warehouse: hdfs://node", "warehouse: wasb://a/b"}) {
     settings(yaml);
     EXPECT_THAT(problems(), one_problem("tarn.yml:2", refusal)) << yaml;
   }

@@ -2,15 +2,15 @@
 #include <cmath>
 #include <format>
 
+#include "api/reads.h"
 #include "observe/health_store.h"
 #include "observe/incidents.h"
 #include "observe/side_run.h"
 #include "project/table_names.h"
 #include "quality/checks.h"
 #include "quality/rejected_rows.h"
-#include "server/console_routes.h"
 
-namespace tarn::server::reads {
+namespace tarn::api {
 namespace {
 
 /// That of a role's budget tells of its usage.
@@ -145,4 +145,4 @@ Json read_failures(Sight& sight) {
   return {{"held", seen.metadata().head(table::kHeldBranch) != nullptr}, {"checks", failures}};
 }
 
-}  // namespace tarn::server::reads
+}  // namespace tarn::api

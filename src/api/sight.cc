@@ -1,4 +1,4 @@
-#include "server/console_sight.h"
+#include "api/sight.h"
 
 #include <algorithm>
 #include <cctype>
@@ -15,7 +15,7 @@
 #include "observe/ops_rows.h"
 #include "project/table_names.h"
 
-namespace tarn::server::reads {
+namespace tarn::api {
 
 std::string Seen::sql_name() const {
   const auto spelled = [](const std::string& part) {
@@ -47,13 +47,13 @@ bool Seen::has_column(std::string_view column) const {
   return field != nullptr && !hides(*field);
 }
 
-Sight::Sight(Service& its_service, const access::Caller& its_caller, const Request& its_request)
-    : service(its_service),
+Sight::Sight(Host& its_host, const access::Caller& its_caller, Call its_call)
+    : host(its_host),
       caller(its_caller),
-      request(its_request),
-      project(its_service.keeper().project),
-      now_micros(its_service.keeper().lake.clock.now_micros()),
-      catalog_(its_service.keeper().lake.catalog) {
+      call(std::move(its_call)),
+      project(its_host.keeper().project),
+      now_micros(its_host.keeper().lake.clock.now_micros()),
+      catalog_(its_host.keeper().lake.catalog) {
   std::vector<catalog::TableName> names = access::governed_tables(catalog_);
   for (const project::TableConfig& config : project.tables) {
     names.push_back(project::bronze_table(config.name));
@@ -64,7 +64,7 @@ Sight::Sight(Service& its_service, const access::Caller& its_caller, const Reque
 }
 
 table::Lake Sight::lake() {
-  const table::Lake& real = service.keeper().lake;
+  const table::Lake& real = host.keeper().lake;
   return {real.storage, catalog_, real.clock, real.ids};
 }
 
@@ -100,13 +100,17 @@ std::vector<const Seen*> Sight::all() {
 }
 
 const Seen& Sight::asked() {
-  const std::string name = request.parameter("table");
+  const std::string name = call.parameter("table");
   if (name.empty()) throw Error(ErrorKind::kUsage, "no table is given", "add one, as in ?table=silver.orders");
+  return require(name);
+}
+
+const Seen& Sight::require(const std::string& name) {
   if (const Seen* seen = find(name)) return *seen;
   if (is_denied(name))
-    service.keeper().record_denial(caller, name, access::denial(names_.at(name), "the caller may not read it"));
+    host.keeper().record_denial(caller, name, access::denial(names_.at(name), "the caller may not read it"));
   throw Error(ErrorKind::kNotFound, "there is no such table, or you may not read it",
-              "/api/catalog lists those that you may");
+              "the catalog lists those that you may");
 }
 
 std::string Sight::told(std::string text) {
@@ -126,13 +130,16 @@ std::string Sight::told(std::string text) {
   return text;
 }
 
-bool Sight::reads_ops(std::string_view name) { return decide(observe::ops_table(name)).has_value(); }
+bool Sight::reads_ops(std::string_view name) {
+  if (const auto known = reads_ops_.find(name); known != reads_ops_.end()) return known->second;
+  return reads_ops_[std::string(name)] = decide(observe::ops_table(name)).has_value();
+}
 
 void Sight::require_ops(std::string_view name) {
   const catalog::TableName ops = observe::ops_table(name);
   const access::Decision decision =
       access::Decider(project, catalog_).decide(caller.roles, access::Subject::named(project, catalog_, ops));
-  if (decision.role == nullptr) service.keeper().deny(caller, ops, decision.why);
+  if (decision.role == nullptr) host.keeper().deny(caller, ops, decision.why);
 }
 
 const pipeline::LakeHealth& Sight::health() {
@@ -151,7 +158,7 @@ pipeline::ProjectLineage* Sight::lineage() {
 }
 
 access::QuerySession& Sight::session() {
-  return session_ ? *session_ : session_.emplace(service.keeper(), caller, request.is_abandoned);
+  return session_ ? *session_ : session_.emplace(host.keeper(), caller, call.is_abandoned);
 }
 
 Json Sight::query(const std::string& statement) {
@@ -169,7 +176,7 @@ Json Sight::query_ops(std::string_view name, const std::string& statement) {
 }
 
 std::shared_ptr<void> Sight::admit_whole_read(const Seen& seen) {
-  access::Gatekeeper& keeper = service.keeper();
+  access::Gatekeeper& keeper = host.keeper();
   if (!seen.is_whole())
     keeper.deny(caller, seen.table.name, "this shows its real rows, and the role gets it masked or filtered");
   int64_t bytes = 0;
@@ -185,7 +192,7 @@ std::shared_ptr<void> Sight::admit_whole_read(const Seen& seen) {
 }
 
 int64_t Sight::number(std::string_view parameter, int64_t if_absent, int64_t most) const {
-  const std::string text = request.parameter(parameter);
+  const std::string text = call.parameter(parameter);
   if (text.empty()) return if_absent;
   int64_t value = 0;
   const char* end = std::to_address(text.end());
@@ -205,4 +212,4 @@ std::string is_among_sql(std::string_view expression, const std::vector<const Se
   return names.empty() ? "false" : std::format("{} IN ({})", expression, join(names, ", "));
 }
 
-}  // namespace tarn::server::reads
+}  // namespace tarn::api

@@ -1,10 +1,17 @@
 #pragma once
 
-#include "server/console_sight.h"
+#include "api/sight.h"
 #include "table/table_size.h"
 
-// One function for each read route. Their replies' types are in console/src/api/reads.ts.
-namespace tarn::server::reads {
+// What a caller may read of the lake, as JSON. The replies' types are in console/src/api/reads.ts.
+namespace tarn::api {
+
+using Read = Json (*)(Sight&);
+
+/// By its route's name. Null if there is none.
+Read find_read(std::string_view name);
+/// Its errors name no table that the caller may not read.
+Json answer(Read read, Sight& sight);
 
 Json read_catalog(Sight& sight);
 Json read_table(Sight& sight);
@@ -27,4 +34,4 @@ Json downstream_of(Sight& sight, const std::string& name);
 /// Oldest first. The caller must have the right to read `ops.incidents`.
 Json open_incidents(Sight& sight);
 
-}  // namespace tarn::server::reads
+}  // namespace tarn::api

@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <set>
 
+#include "api/reads.h"
 #include "base/text.h"
-#include "server/console_routes.h"
 
-namespace tarn::server::reads {
+namespace tarn::api {
 namespace {
 
 std::string node_id(const catalog::TableName& name) {
@@ -127,4 +127,4 @@ Json read_columns(Sight& sight) {
   return {{"table", seen.name()}, {"columns", columns}, {"edges", edges}};
 }
 
-}  // namespace tarn::server::reads
+}  // namespace tarn::api

@@ -1,4 +1,4 @@
-#include "server/repair_report.h"
+#include "api/repair_report.h"
 
 #include <algorithm>
 #include <format>
@@ -8,7 +8,7 @@
 #include "observe/ops_rows.h"
 #include "project/table_names.h"
 
-namespace tarn::server {
+namespace tarn::api {
 namespace {
 
 constexpr const char* kUntoldFailure = "the reason is only for a role that may read all of the table and its inputs";
@@ -113,4 +113,4 @@ bool RepairDisclosure::names_a_closed_table(const std::string& text) const {
   });
 }
 
-}  // namespace tarn::server
+}  // namespace tarn::api

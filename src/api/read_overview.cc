@@ -2,14 +2,14 @@
 #include <format>
 #include <ranges>
 
+#include "api/reads.h"
 #include "base/calendar.h"
 #include "base/measures.h"
 #include "base/text.h"
 #include "observe/file_health.h"
 #include "observe/slo.h"
-#include "server/console_routes.h"
 
-namespace tarn::server::reads {
+namespace tarn::api {
 namespace {
 
 /// The intervals of the charts, in microseconds. The last one has the present in it.
@@ -167,7 +167,7 @@ Json slos_json(Sight& sight, const Window& window) {
 Json sources_json(Sight& sight) {
   const std::vector<const Seen*> tables = sight.all();
   Json sources = Json::array();
-  for (const auto& [name, state] : sight.service.state().sources) {
+  for (const auto& [name, state] : sight.host.state().sources) {
     const auto is_fed = [&](const Seen* seen) {
       return seen->subject.source() != nullptr && seen->subject.source()->source.from == name;
     };
@@ -307,4 +307,4 @@ Json read_overview(Sight& sight) {
   return overview;
 }
 
-}  // namespace tarn::server::reads
+}  // namespace tarn::api

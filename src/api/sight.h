@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <nlohmann/json.hpp>
@@ -8,15 +9,26 @@
 #include <vector>
 
 #include "access/query_session.h"
+#include "api/host.h"
 #include "pipeline/project_lineage.h"
 #include "pipeline/table_health.h"
-#include "server/http_server.h"
-#include "server/service.h"
 
-// What the read routes share. They reach the lake only through a Sight.
-namespace tarn::server::reads {
+// What the reads share. They reach the lake only through a Sight.
+namespace tarn::api {
 
 using Json = nlohmann::ordered_json;
+
+/// What a caller asks for, by any way in.
+struct Call {
+  std::map<std::string, std::string, std::less<>> parameters;
+  /// Whether nobody waits for the answer any more. It may be asked from any thread.
+  std::function<bool()> is_abandoned = [] { return false; };
+
+  /// Empty if it has none.
+  std::string parameter(std::string_view name) const {
+    return parameters.contains(name) ? parameters.find(name)->second : "";
+  }
+};
 
 /// A table or a view that the caller may read. It may be declared, and not yet built.
 struct Seen {
@@ -36,15 +48,15 @@ struct Seen {
   bool has_column(std::string_view column) const;
 };
 
-/// The lake as one caller may see it, for one request.
+/// The lake as one caller may see it, for one call.
 class Sight {
  public:
-  /// They must outlive it.
-  Sight(Service& its_service, const access::Caller& its_caller, const Request& its_request);
+  /// The first two must outlive it.
+  Sight(Host& its_host, const access::Caller& its_caller, Call its_call = {});
 
-  Service& service;
+  Host& host;
   const access::Caller& caller;
-  const Request& request;
+  const Call call;
   const project::Project& project;
   const int64_t now_micros;
 
@@ -56,6 +68,8 @@ class Sight {
   std::vector<const Seen*> all();
   /// The one in the parameter `table`. Throws kNotFound alike for one that is absent and one that is denied.
   const Seen& asked();
+  /// Likewise, by its name.
+  const Seen& require(const std::string& name);
   /// Whether there is such a table, and the caller may not read it.
   bool is_denied(const std::string& name) { return names_.contains(name) && find(name) == nullptr; }
   /// `text`, without the names of such tables.
@@ -89,11 +103,14 @@ class Sight {
   catalog::StillCatalog catalog_;
   std::map<std::string, catalog::TableName> names_;
   std::map<std::string, std::optional<Seen>> decided_;
+  std::map<std::string, bool, std::less<>> reads_ops_;
   std::optional<pipeline::LakeHealth> health_;
   std::optional<std::unique_ptr<pipeline::ProjectLineage>> lineage_;
   std::optional<access::QuerySession> session_;
 };
 
+/// On one line. Bytes that are not UTF-8 are replaced.
+inline std::string json_text(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
 Json time_json(int64_t micros);
 inline Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 inline Json snapshot_id_json(iceberg::SnapshotId id) { return std::to_string(std::to_underlying(id)); }
@@ -106,4 +123,4 @@ std::string cell_sql(const std::string& expression);
 /// A condition that `expression` is the name of one of these.
 std::string is_among_sql(std::string_view expression, const std::vector<const Seen*>& tables);
 
-}  // namespace tarn::server::reads
+}  // namespace tarn::api

@@ -5,14 +5,14 @@
 #include <thread>
 
 #include "access/scan_estimate.h"
+#include "api/reads.h"
 #include "base/sql_text.h"
 #include "base/text.h"
 #include "pipeline/table_changes.h"
 #include "project/table_names.h"
-#include "server/console_routes.h"
 
 // The routes that give a table's rows, or figures from them.
-namespace tarn::server::reads {
+namespace tarn::api {
 namespace {
 
 constexpr int kShownRows = 50;
@@ -67,14 +67,14 @@ Json diff_grid(sql::TableDiff& diff, sql::DiffRows kind) {
 }
 
 /// Interrupts the engine once the caller has gone, or `limit` has passed.
-std::jthread watch_engine(sql::Engine& engine, const Request& request, std::chrono::milliseconds limit) {
-  return std::jthread([&engine, &request, limit](const std::stop_token& stop) {
+std::jthread watch_engine(sql::Engine& engine, const Call& call, std::chrono::milliseconds limit) {
+  return std::jthread([&engine, &call, limit](const std::stop_token& stop) {
     const auto deadline = std::chrono::steady_clock::now() + limit;
     std::mutex mutex;
     std::unique_lock lock(mutex);
     std::condition_variable_any stopped;
     while (!stopped.wait_for(lock, stop, std::chrono::milliseconds(50), [&] { return stop.stop_requested(); })) {
-      if (std::chrono::steady_clock::now() >= deadline || request.is_abandoned()) engine.interrupt();
+      if (std::chrono::steady_clock::now() >= deadline || call.is_abandoned()) engine.interrupt();
     }
   });
 }
@@ -118,7 +118,7 @@ Json read_diff(Sight& sight) {
   const Seen& seen = sight.asked();
   const auto slot = sight.admit_whole_read(seen);
   const auto version = [&](std::string_view parameter) {
-    const std::string text = sight.request.parameter(parameter);
+    const std::string text = sight.call.parameter(parameter);
     return text.empty() ? std::nullopt : std::optional(text);
   };
   const sql::DiffRequest request =
@@ -128,7 +128,7 @@ Json read_diff(Sight& sight) {
                      {.database_name = sight.project.name,
                       .memory_limit_bytes = seen.decision.role->max_memory_bytes,
                       .pinned_tables = {request.table}});
-  const std::jthread watchdog = watch_engine(engine, sight.request, seen.decision.role->max_time);
+  const std::jthread watchdog = watch_engine(engine, sight.call, seen.decision.role->max_time);
   sql::TableDiff diff(engine, request);
   Json reply = pipeline::diff_summary_json(diff);
   for (const char* end : {"from", "to"}) {
@@ -172,10 +172,10 @@ Json read_quarantine(Sight& sight) {
 
 Json read_estimate(Sight& sight) {
   const access::ScanEstimate estimate =
-      access::estimate_scan(sight.service.keeper(), sight.session(), sight.request.parameter("sql"));
+      access::estimate_scan(sight.host.keeper(), sight.session(), sight.call.parameter("sql"));
   return {{"bytes", estimate.bytes ? Json(*estimate.bytes) : Json()},
           {"cost", estimate.bytes ? Json(sight.project.policy.cost_of(*estimate.bytes)) : Json()},
           {"tables", estimate.tables}};
 }
 
-}  // namespace tarn::server::reads
+}  // namespace tarn::api

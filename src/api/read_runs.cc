@@ -1,12 +1,12 @@
 #include <algorithm>
 #include <format>
 
+#include "api/reads.h"
 #include "base/measures.h"
 #include "base/sql_text.h"
 #include "observe/ops_rows.h"
-#include "server/console_routes.h"
 
-namespace tarn::server::reads {
+namespace tarn::api {
 namespace {
 
 bool has_step_with(const Json& steps, const char* key, const std::string& value) {
@@ -53,12 +53,12 @@ Json live_run_json(const pipeline::LiveRun& live, int64_t now_micros) {
 Json read_runs(Sight& sight) {
   sight.require_ops("runs");
   const int64_t limit = sight.number("limit", 50, 1000);
-  const std::string wanted_run = sight.request.parameter("run");
-  const std::string wanted_table = sight.request.parameter("table");
+  const std::string wanted_run = sight.call.parameter("run");
+  const std::string wanted_table = sight.call.parameter("table");
   const std::vector<const Seen*> tables = wanted_table.empty() ? sight.all() : std::vector{&sight.asked()};
 
   Json runs = Json::array();
-  for (const pipeline::LiveRun& live : sight.service.state().runs) {
+  for (const pipeline::LiveRun& live : sight.host.state().runs) {
     Json run = live_run_json(live, sight.now_micros);
     keep_seen_steps(sight, run);
     const bool is_wanted = (wanted_run.empty() || run.at("run_id") == wanted_run) &&
@@ -78,4 +78,4 @@ Json read_runs(Sight& sight) {
   return {{"runs", runs}};
 }
 
-}  // namespace tarn::server::reads
+}  // namespace tarn::api

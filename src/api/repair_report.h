@@ -6,7 +6,7 @@
 #include "access/gatekeeper.h"
 #include "observe/step_report.h"
 
-namespace tarn::server {
+namespace tarn::api {
 
 /// Tells a caller of its repair of one table no more than the policy lets it read.
 class RepairDisclosure {
@@ -33,4 +33,4 @@ class RepairDisclosure {
   const access::Subject& table_;
 };
 
-}  // namespace tarn::server
+}  // namespace tarn::api

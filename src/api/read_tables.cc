@@ -3,15 +3,15 @@
 #include <ranges>
 
 #include "access/who_can_read.h"
+#include "api/reads.h"
 #include "base/sql_text.h"
 #include "observe/file_health.h"
 #include "observe/partition_warning.h"
 #include "pipeline/pause.h"
 #include "pipeline/table_changes.h"
-#include "server/console_routes.h"
 #include "table/rewrites.h"
 
-namespace tarn::server::reads {
+namespace tarn::api {
 namespace {
 
 /// An expression's text may name what the caller is not to know of.
@@ -215,4 +215,4 @@ Json read_table(Sight& sight) {
   return detail;
 }
 
-}  // namespace tarn::server::reads
+}  // namespace tarn::api

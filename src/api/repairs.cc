@@ -1,10 +1,11 @@
-#include "server/repair_routes.h"
+#include "api/repairs.h"
 
 #include <algorithm>
 #include <format>
 #include <map>
 #include <utility>
 
+#include "api/repair_report.h"
 #include "base/text.h"
 #include "iceberg/json.h"
 #include "observe/side_run.h"
@@ -13,9 +14,8 @@
 #include "pipeline/rehearsal.h"
 #include "pipeline/table_repairs.h"
 #include "project/table_names.h"
-#include "server/repair_report.h"
 
-namespace tarn::server {
+namespace tarn::api {
 namespace {
 
 /// A key that was passed over, such as a misspelt `dry_run`, would have the wrong thing done for good.
@@ -105,8 +105,8 @@ observe::RunReport set_paused_alone(const access::Gatekeeper& keeper, const cata
 
 }  // namespace
 
-nlohmann::json repair_choices(Service& service, const access::Caller& caller, const catalog::TableName& table) {
-  const access::Gatekeeper& keeper = service.keeper();
+nlohmann::json repair_choices(Host& host, const access::Caller& caller, const catalog::TableName& table) {
+  const access::Gatekeeper& keeper = host.keeper();
   const access::Subject subject = repair_subject(keeper, table);
   std::vector<std::string> actions;
   if (has_a_gate(keeper.project, subject) &&
@@ -126,10 +126,10 @@ nlohmann::json repair_choices(Service& service, const access::Caller& caller, co
   return {{"table", subject.name().full()}, {"actions", actions}};
 }
 
-nlohmann::json make_repair(Service& service, const access::Caller& caller, const std::string& action,
+nlohmann::json make_repair(Host& host, const access::Caller& caller, const std::string& action,
                            const catalog::TableName& table, const nlohmann::json& body) {
   check_repair_keys(action, body);
-  access::Gatekeeper& keeper = service.keeper();
+  access::Gatekeeper& keeper = host.keeper();
   const access::Subject subject = repair_subject(keeper, table);
   const auto roles = keeper.decider().granted(caller.roles, &project::Role::operate, subject);
   if (roles.empty()) keeper.deny(caller, table, "no role of the caller has `operate` on it");
@@ -148,7 +148,7 @@ nlohmann::json make_repair(Service& service, const access::Caller& caller, const
   const RepairDisclosure disclosure(keeper, caller, subject);
   observe::RunReport report;
   try {
-    report = service.run_repair({.select = {selector}, .repair = std::move(repair), .is_plan = is_preview});
+    report = host.run_repair({.select = {selector}, .repair = std::move(repair), .is_plan = is_preview});
   } catch (const Error& error) {
     if (!sets_pause || error.kind() != ErrorKind::kProject) throw disclosure.refusal(error, audit.table);
     report = set_paused_alone(keeper, subject.name(), audit, is_preview);
@@ -161,4 +161,4 @@ nlohmann::json make_repair(Service& service, const access::Caller& caller, const
   return answer;
 }
 
-}  // namespace tarn::server
+}  // namespace tarn::api

@@ -3,16 +3,16 @@
 #include <nlohmann/json_fwd.hpp>
 #include <string>
 
-#include "server/service.h"
+#include "api/host.h"
 
 // Repairs, for roles with `operate`. They run as the commands do, on the caller's thread.
-namespace tarn::server {
+namespace tarn::api {
 
 /// Those that the caller may make of this table, as it now is.
-nlohmann::json repair_choices(Service& service, const access::Caller& caller, const catalog::TableName& table);
+nlohmann::json repair_choices(Host& host, const access::Caller& caller, const catalog::TableName& table);
 
 /// Makes or previews one, and gives its report. Throws kDenied, or kUsage if it makes no sense.
-nlohmann::json make_repair(Service& service, const access::Caller& caller, const std::string& action,
+nlohmann::json make_repair(Host& host, const access::Caller& caller, const std::string& action,
                            const catalog::TableName& table, const nlohmann::json& body);
 
-}  // namespace tarn::server
+}  // namespace tarn::api

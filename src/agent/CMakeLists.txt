@@ -1,0 +1,1 @@
+tarn_folder(agent PUBLIC tarn_api tarn_llm PRIVATE re2::re2)

@@ -1,0 +1,1 @@
+tarn_folder(api PUBLIC tarn_pipeline)
