@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from pyspark.sql import SparkSession
 
+from harness.model_server import ModelServer
 from harness.project import Project
 from harness.receiver import Receiver
 from harness.rest_spark import spark_for_s3
@@ -35,6 +36,13 @@ def project(binary: Path, tmp_path: Path) -> Project:
 @pytest.fixture
 def receiver() -> Iterator[Receiver]:
     with Receiver() as server:
+        yield server
+
+
+@pytest.fixture
+def model() -> Iterator[ModelServer]:
+    """A language model that says what `model.script(...)` tells it to."""
+    with ModelServer() as server:
         yield server
 
 
