@@ -138,6 +138,13 @@ install_virtual_environment() {
   "$dir/bin/python" -m pip install --quiet --disable-pip-version-check --no-compile --requirement "$spec"
 }
 
+install_small_model() {
+  local dir=$1 spec=$2
+  HF_HUB_DISABLE_TELEMETRY=1 .dev/llama/bin/python "$spec" HuggingFaceTB/SmolLM2-1.7B-Instruct "$dir/download"
+  .dev/llama/bin/llama-quantize "$dir/download/model.gguf" "$dir/model.gguf" Q8_0
+  rm -r "$dir/download"
+}
+
 # conda-forge's prometheus comes without promtool, so it is unpacked from the system's package. That needs no root.
 install_promtool() {
   local work=$PWD/.dev/promtool-download package=prometheus
@@ -257,6 +264,13 @@ need_dbt() {
 need_flink() {
   need_tools
   ensure .dev/flink tests/services/flink/pom.xml install_class_path
+}
+
+need_llama() { ensure .dev/llama tests/services/llama.yml install_environment; }
+
+need_small_model() {
+  need_llama
+  ensure .dev/small_model tests/services/smol_gguf.py install_small_model
 }
 
 need_trino() { ensure .dev/trino bench/environment.yml install_environment; }

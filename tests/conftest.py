@@ -7,6 +7,7 @@ from pyspark.sql import SparkSession
 
 from harness.model_server import ModelServer
 from harness.project import Project
+from harness.real_model import RealModel
 from harness.receiver import Receiver
 from harness.rest_spark import spark_for_s3
 
@@ -43,6 +44,13 @@ def receiver() -> Iterator[Receiver]:
 def model() -> Iterator[ModelServer]:
     """A language model that says what `model.script(...)` tells it to."""
     with ModelServer() as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def real_model() -> Iterator[RealModel]:
+    """For tests marked slow: the first use downloads 3.4 GB."""
+    with RealModel() as server:
         yield server
 
 
