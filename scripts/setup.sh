@@ -249,6 +249,11 @@ need_jdbc() {
   ensure .dev/jdbc tests/services/jdbc/jars.txt install_jars
 }
 
+need_mcp() {
+  need_tools
+  ensure .dev/mcp tests/services/mcp.txt install_virtual_environment
+}
+
 need_airflow() {
   need_tools
   ensure .dev/airflow tests/services/airflow.txt install_virtual_environment

@@ -119,9 +119,9 @@ std::optional<govern::Hmac::Digest> derived_key(const iceberg::Properties& prope
   return key == properties.end() ? std::nullopt : std::optional(govern::Hmac(key->second).of(purpose));
 }
 
-std::function<std::string(std::string_view)> keyed_hash(const observe::RunContext& run) {
+std::function<std::string(std::string_view)> keyed_hash(const observe::RunContext& run, std::string_view purpose) {
   const auto key =
-      derived_key(observe::change_state_properties(run, project::access_table(), add_access_key), "hash mask").value();
+      derived_key(observe::change_state_properties(run, project::access_table(), add_access_key), purpose).value();
   return [hmac = govern::Hmac(govern::bytes_of(key))](std::string_view text) {
     const govern::Hmac::Digest digest = hmac.of(text);
     return encode_hex(govern::bytes_of(digest).substr(0, digest.size() / 2));

@@ -48,7 +48,8 @@ void revoke_credential(const observe::RunContext& run, const std::string& name);
 /// A key for one purpose. Nothing if the lake has none yet.
 std::optional<govern::Hmac::Digest> derived_key(const iceberg::Properties& properties, std::string_view purpose);
 
-/// The `hash` mask: 32 hex digits, which no caller can compute. Gives the lake its key if need be.
-std::function<std::string(std::string_view)> keyed_hash(const observe::RunContext& run);
+/// 32 hex digits, which no caller can compute. Gives the lake its key if need be.
+std::function<std::string(std::string_view)> keyed_hash(const observe::RunContext& run,
+                                                        std::string_view purpose = "hash mask");
 
 }  // namespace tarn::access

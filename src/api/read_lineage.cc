@@ -113,18 +113,22 @@ Json read_lineage(Sight& sight) {
   return {{"nodes", nodes}, {"edges", edges}};
 }
 
-Json read_columns(Sight& sight) {
-  const Seen& seen = sight.asked();
+Json column_edges_of(Sight& sight, const Seen& seen) {
   pipeline::ProjectLineage& lineage = required_lineage(sight);
-  Json columns = Json::array();
-  for (const iceberg::Field& column : seen.columns()) columns.push_back(column.name);
   Json edges = Json::array();
   add_column_edges(sight, lineage, seen, nullptr, edges);
   for (const catalog::TableName& name : lineage.readers_of(seen.table.name)) {
     const Seen* reader = sight.find(name.full());
     if (reader != nullptr && reader != &seen) add_column_edges(sight, lineage, *reader, &seen, edges);
   }
-  return {{"table", seen.name()}, {"columns", columns}, {"edges", edges}};
+  return edges;
+}
+
+Json read_columns(Sight& sight) {
+  const Seen& seen = sight.asked();
+  Json columns = Json::array();
+  for (const iceberg::Field& column : seen.columns()) columns.push_back(column.name);
+  return {{"table", seen.name()}, {"columns", columns}, {"edges", column_edges_of(sight, seen)}};
 }
 
 }  // namespace tarn::api

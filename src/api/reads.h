@@ -31,6 +31,8 @@ Json read_runs(Sight& sight);
 Json size_json(const table::TableSize& size);
 /// The ids of the tables and exposures that are made from it, at any remove, as far as the caller sees them.
 Json downstream_of(Sight& sight, const std::string& name);
+/// Into and out of its columns, one step each way.
+Json column_edges_of(Sight& sight, const Seen& seen);
 /// Oldest first. The caller must have the right to read `ops.incidents`.
 Json open_incidents(Sight& sight);
 

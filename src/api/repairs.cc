@@ -105,6 +105,12 @@ observe::RunReport set_paused_alone(const access::Gatekeeper& keeper, const cata
 
 }  // namespace
 
+catalog::TableName table_called(const std::string& name) {
+  const size_t dot = name.rfind('.');
+  if (dot == std::string::npos) iceberg::refuse_json("table", "a full name, such as silver.orders");
+  return {name.substr(0, dot), name.substr(dot + 1)};
+}
+
 nlohmann::json repair_choices(Host& host, const access::Caller& caller, const catalog::TableName& table) {
   const access::Gatekeeper& keeper = host.keeper();
   const access::Subject subject = repair_subject(keeper, table);

@@ -8,6 +8,9 @@
 // Repairs, for roles with `operate`. They run as the commands do, on the caller's thread.
 namespace tarn::api {
 
+/// Throws kInvalidData unless it is a full name.
+catalog::TableName table_called(const std::string& name);
+
 /// Those that the caller may make of this table, as it now is.
 nlohmann::json repair_choices(Host& host, const access::Caller& caller, const catalog::TableName& table);
 

@@ -102,7 +102,13 @@ std::vector<const Seen*> Sight::all() {
 const Seen& Sight::asked() {
   const std::string name = call.parameter("table");
   if (name.empty()) throw Error(ErrorKind::kUsage, "no table is given", "add one, as in ?table=silver.orders");
-  return require(name);
+  return require(full_name(name));
+}
+
+std::string Sight::full_name(const std::string& name) {
+  if (name.contains('.')) return name;
+  const std::string silver = project::silver_table(name).full();
+  return find(silver) != nullptr ? silver : project::gold_table(name).full();
 }
 
 const Seen& Sight::require(const std::string& name) {

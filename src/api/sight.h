@@ -70,6 +70,8 @@ class Sight {
   const Seen& asked();
   /// Likewise, by its name.
   const Seen& require(const std::string& name);
+  /// A bare name means a silver table that the caller may read, or else a gold one.
+  std::string full_name(const std::string& name);
   /// Whether there is such a table, and the caller may not read it.
   bool is_denied(const std::string& name) { return names_.contains(name) && find(name) == nullptr; }
   /// `text`, without the names of such tables.

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "cli/access_commands.h"
+#include "cli/agent_commands.h"
 #include "cli/commands.h"
 #include "cli/erase_command.h"
 #include "cli/export_command.h"
@@ -39,6 +40,8 @@ struct Arguments {
   FsckOptions fsck;
   SqlOptions sql;
   ServeOptions serve;
+  AskOptions ask;
+  std::string role;
   CredentialOptions credential;
   AccessOptions access;
   ExportOptions exporting;
@@ -123,6 +126,22 @@ void declare_serving_commands(CLI::App& app, Arguments& args) {
   access->add_option("TABLE[.COLUMN]", args.access.subject, "Such as silver.orders or silver.orders.email");
   access->add_option("--role", args.access.role, "Only this role");
   access->add_flag("--json", args.access.json, kJsonHelp);
+}
+
+void declare_agent_commands(CLI::App& app, Arguments& args) {
+  add_command(app, args, "mcp",
+              "Serve the lake to an agent, by the Model Context Protocol on standard input and output",
+              [&args] { return mcp_command(args.global, args.role); })
+      ->add_option("--as", args.role, "The role of policies.yml that the agent has")
+      ->type_name("ROLE")
+      ->required();
+
+  CLI::App* ask = add_command(app, args, "ask", "Have a language model answer a question with SQL",
+                              [&args] { return ask_command(args.global, args.ask); });
+  ask->add_option("QUESTION", args.ask.question, "In plain words, and in quotes")->required();
+  ask->add_option("--as", args.ask.role, "See just what this role of policies.yml does")->type_name("ROLE");
+  ask->add_option("--limit", args.ask.limit, "Show at most this many rows (default: 100)");
+  ask->add_flag("--json", args.ask.json, kJsonHelp);
 }
 
 void declare_export_commands(CLI::App& app, Arguments& args) {
@@ -352,6 +371,7 @@ void declare_commands(CLI::App& app, Arguments& args) {
   declare_recovery_commands(app, args);
   declare_erase_command(app, args);
   declare_export_commands(app, args);
+  declare_agent_commands(app, args);
 
   CLI::App* sql = add("sql", "Query the lake", [&] { return sql_command(args.global, args.sql); });
   sql->add_option("QUERY", args.sql.query, "DuckDB SQL (default: standard input, or a prompt on a terminal)");

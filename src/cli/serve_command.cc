@@ -184,6 +184,10 @@ server::Reply answer(const Supervisor& supervisor, server::Sessions& sessions, b
                      const server::Request& request) {
   const std::string root = request.path.empty() ? "" : request.path.front();
   if (root == "v1") return server::answer_rest(*supervisor.service(), request);
+  const std::string path = join(request.path, "/");
+  if (path == "mcp") return server::answer_mcp(*supervisor.service(), request);
+  if (path == ".well-known/oauth-protected-resource/mcp")
+    return server::answer_resource_metadata(*supervisor.service(), request);
   // A page under a rebound name has no token, and under TLS it fails at the certificate.
   const bool goes_by_token = root == "api" && !request.header("Authorization").empty();
   const bool is_probe = root == "healthz" || root == "metrics";
@@ -193,7 +197,7 @@ server::Reply answer(const Supervisor& supervisor, server::Sessions& sessions, b
   }
   if (root == "api") return server::answer_api(supervisor.service(), sessions, request);
   if ((request.method != "GET" && request.method != "HEAD") || (is_probe && request.path.size() > 1))
-    throw Error(ErrorKind::kNotFound, "there is no such route", "there are /, /v1, /api, /healthz and /metrics");
+    throw Error(ErrorKind::kNotFound, "there is no such route", "there are /, /v1, /api, /mcp, /healthz and /metrics");
   if (!is_probe) return server::answer_static_file(request);
   if (root == "healthz") return supervisor.health(/*names_the_sick=*/has_public_metrics);
   const auto service = supervisor.service();

@@ -64,14 +64,8 @@ Reply run_sql(const std::shared_ptr<Service>& service, const access::Caller& cal
           }};
 }
 
-catalog::TableName table_called(const std::string& name) {
-  const size_t dot = name.rfind('.');
-  if (dot == std::string::npos) iceberg::refuse_json("table", "a full name, such as silver.orders");
-  return {name.substr(0, dot), name.substr(dot + 1)};
-}
-
 catalog::TableName table_in(const Json& body) {
-  return table_called(iceberg::required_member<std::string>(body, "table"));
+  return api::table_called(iceberg::required_member<std::string>(body, "table"));
 }
 
 Reply reverse_tokens(Service& service, const access::Caller& caller, const Json& body) {
@@ -104,7 +98,7 @@ Reply answer_api(const std::shared_ptr<Service>& service, Sessions& sessions, co
   if (first == "session") return answer_session(*service, sessions, request);
   const access::Caller caller = admit_request(*service, sessions, request);
   if (first == "repairs" && request.method == "GET" && request.path.size() == 2)
-    return json_reply(api::repair_choices(service->host(), caller, table_called(request.parameter("table"))));
+    return json_reply(api::repair_choices(service->host(), caller, api::table_called(request.parameter("table"))));
   if (first == "repairs" && request.method == "POST" && request.path.size() == 3) {
     const Json body = iceberg::parse_json(request.body());
     return json_reply(api::make_repair(service->host(), caller, request.path.back(), table_in(body), body));
