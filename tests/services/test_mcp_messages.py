@@ -43,7 +43,6 @@ def test_each_bad_message_gets_its_error_and_the_next_is_served(lake):
         ("{not json", -32700, None),
         ("[" * 100_000, -32700, None),
         (json.dumps(query("x" * 2**20)), -32600, None),
-        ("[]", -32600, None),
         ("7", -32600, None),
         ({"id": 3, "method": "ping"}, -32600, 3),
         ({"jsonrpc": "2.0", "id": None, "method": "ping"}, -32600, None),
@@ -54,13 +53,14 @@ def test_each_bad_message_gets_its_error_and_the_next_is_served(lake):
         (request("tools/list", _meta={VERSION: LATEST}), -32602, 1),
         (request("ping", _meta=META), -32601, 1),
         (request("tools/list", _meta=META | {VERSION: "2099-01-01"}), -32022, 1),
+        ("[]", -32600, None),
         (request("tools/call", name="query", arguments=[]), -32602, 1),
         (request("tools/call", name="drop_everything"), -32602, 1),
     ]
     notification = {"jsonrpc": "2.0", "method": "notifications/initialized"}
     *errors, last = exchange(lake, *(message for message, _, _ in cases), "", notification, query("SELECT 1 AS one"))
     assert [(error["error"]["code"], error.get("id")) for error in errors] == [case[1:] for case in cases]
-    assert errors[13]["error"]["data"]["supported"][0] == LATEST
+    assert errors[12]["error"]["data"]["supported"][0] == LATEST
     assert last["result"]["structuredContent"]["rows"] == [{"one": 1}]
 
 
