@@ -3,10 +3,10 @@
 import json
 
 import pytest
-from harness.model_server import ModelServer, Reply
 
 from harness.governed import ANALYST, SECRETS, make_customers, write_policy
 from harness.hostile_sql import PROBING_STATEMENTS, refused_statements
+from harness.model_server import ModelServer, Reply
 
 COUNT = "SELECT count(*) AS people FROM silver.customers"
 
