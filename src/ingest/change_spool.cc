@@ -13,6 +13,7 @@ constexpr int64_t kSpoolBlockBytes = 256 * kKiB;
 }  // namespace
 
 void ChangeSpool::add(const Shape& shape, const decode::LogPlace& place, std::string_view message) {
+  if (blocks_.empty()) first_commit_micros_ = place.time_micros;
   if (blocks_.empty() || blocks_.back().shape != shape || std::ssize(blocks_.back().bytes) >= kSpoolBlockBytes) {
     if (!blocks_.empty() && room_bytes_ < 0) move_to_file(blocks_.back());
     if (!blocks_.empty()) blocks_.back().bytes.shrink_to_fit();
@@ -47,7 +48,7 @@ void ChangeSpool::clear() {
   for (const Block& block : blocks_) room_bytes_ += std::ssize(block.bytes);
   blocks_.clear();
   file_.reset();
-  bytes_ = file_bytes_ = 0;
+  bytes_ = file_bytes_ = first_commit_micros_ = 0;
 }
 
 void ChangeSpool::read(size_t block, const Visitor& visit) const {

@@ -31,6 +31,8 @@ class ChangeSpool {
   void clear();
 
   int64_t bytes() const { return bytes_; }
+  /// When its first message was committed; 0 if it is empty.
+  int64_t first_commit_micros() const { return first_commit_micros_; }
 
   // The messages are in blocks, each of one shape. Any threads may read them at once.
   size_t blocks() const { return blocks_.size(); }
@@ -49,6 +51,7 @@ class ChangeSpool {
 
   int64_t& room_bytes_;
   int64_t bytes_ = 0;
+  int64_t first_commit_micros_ = 0;
   std::vector<Block> blocks_;
   std::optional<io::Descriptor> file_;
   int64_t file_bytes_ = 0;

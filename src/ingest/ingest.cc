@@ -14,6 +14,7 @@
 #include "ingest/intake.h"
 #include "ingest/ledger_table.h"
 #include "ingest/log_progress.h"
+#include "ingest/source_lag.h"
 #include "ingest/source_removal.h"
 
 namespace tarn::ingest {
@@ -54,6 +55,8 @@ class IngestAttempt {
     intake_.close_extracts(extracts());
     observe::StepReport report = intake_.commit({std::move(files_->draft)});
     report.files_read = std::ssize(plan_.reads);
+    const int64_t now_micros = run_.lake.clock.now_micros();
+    for (const FileRead& read : plan_.reads) note_lag(report, read.file.info.modified_nanos / 1000, now_micros);
     report.notes.append_range(plan_.notes);
     if (!plan_.unreadable.empty()) {
       report.status = observe::StepStatus::kFailed;

@@ -6,6 +6,7 @@
 #include "base/calendar.h"
 #include "decode/layer_schema.h"
 #include "ingest/intake.h"
+#include "ingest/source_lag.h"
 
 namespace tarn::ingest {
 namespace {
@@ -108,6 +109,7 @@ observe::StepReport ingest_log_batch(const observe::RunContext& run, const proje
                                      const LogBatch& batch) {
   observe::StepReport report;
   table::replan_on_conflict(run.lake, [&] { report = LogAttempt(run, config, batch).run(); });
+  if (batch.changes != nullptr) note_lag(report, batch.changes->first_commit_micros(), run.lake.clock.now_micros());
   return report;
 }
 

@@ -11,6 +11,7 @@
 #include "ingest/intake.h"
 #include "ingest/log_progress.h"
 #include "ingest/schema_registry.h"
+#include "ingest/source_lag.h"
 #include "source/record_stream.h"
 
 namespace tarn::ingest {
@@ -169,6 +170,10 @@ bool StreamFeed::take_batch(const observe::RunContext& run, const project::Table
   intake.progress()[kStreamProgress] = mark.text();
   if (!resync.empty()) intake.progress()[kResyncProgress] = resync;
   reading.report.add(intake.commit({}));
+  const int64_t now_micros = run.lake.clock.now_micros();
+  for (const source::PartitionRecords& records : batch.partitions) {
+    for (size_t at = 0; at < records.size(); ++at) note_lag(reading.report, records[at].time_micros, now_micros);
+  }
   for (const std::string& loss : batch.losses) reading.report.notes.push_back("gone on after a loss: " + loss);
   if (!batch.is_at_end && one_batch_bytes_) {
     reading.report.behind_since_micros = oldest_last_record(batch.partitions, run.started_micros);

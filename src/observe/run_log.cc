@@ -3,8 +3,10 @@
 #include <arrow/array.h>
 #include <arrow/record_batch.h>
 
+#include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "base/calendar.h"
 #include "table/table_reader.h"
 
 namespace tarn::observe {
@@ -28,6 +30,8 @@ StepReport step_at(const arrow::StructArray& steps, int64_t row) {
   if (const auto error = cell("error"); !iceberg::is_null(error)) {
     step.error.emplace(ErrorKind::kIo, std::get<std::string>(error));
   }
+  if (steps.GetFieldByName("lag_seconds") != nullptr && !iceberg::is_null(cell("lag_seconds")))
+    step.lag_micros = std::llround(std::get<double>(cell("lag_seconds")) * kMicrosPerSecond);
   return step;
 }
 
@@ -51,7 +55,7 @@ OpsRows run_rows(const RunReport& report) {
                 "struct<run_id: string, command: string, started_at: timestamptz, finished_at: timestamptz, "
                 "status: string, steps: list<struct<table: string, status: string, rows_written: long, "
                 "rows_deleted: long, rows_quarantined: long, files_read: long, bytes_scanned: long, seconds: double, "
-                "notes: list<string>, error: string>>>"};
+                "notes: list<string>, error: string, lag_seconds: double>>>"};
   nlohmann::ordered_json steps = steps_as_json(report);
   for (auto& step : steps) {
     if (step["error"].is_string()) step["error"] = without_cells(step["error"].get<std::string>());

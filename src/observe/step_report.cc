@@ -4,6 +4,8 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
+#include "base/measures.h"
+
 namespace tarn::observe {
 
 std::string_view to_string(StepStatus status) {
@@ -32,6 +34,7 @@ void StepReport::add(StepReport part) {
   if (part.status != StepStatus::kUnchanged) status = part.status;
   rows_written += part.rows_written;
   rows_quarantined += part.rows_quarantined;
+  lag_micros = std::max(lag_micros, part.lag_micros);
   notes.append_range(part.notes);
   if (part.error) error = std::move(part.error);
 }
@@ -61,7 +64,8 @@ nlohmann::ordered_json steps_as_json(const RunReport& report) {
                      {"bytes_scanned", step.bytes_scanned},
                      {"seconds", step.seconds},
                      {"notes", step.notes},
-                     {"error", step.error ? Json(step.error->what()) : Json()}});
+                     {"error", step.error ? Json(step.error->what()) : Json()},
+                     {"lag_seconds", step.lag_micros ? Json(to_seconds(*step.lag_micros)) : Json()}});
   }
   return steps;
 }

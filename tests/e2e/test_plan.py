@@ -10,7 +10,7 @@ def tree(project):
 
 
 def outcome(text):
-    costs = ("seconds", "bytes_scanned")
+    costs = ("seconds", "bytes_scanned", "lag_seconds")
     steps = json.loads(text)["steps"]
     for step in steps:
         step["checks"] = [(check["name"], check["outcome"], check["value"]) for check in step["checks"]]

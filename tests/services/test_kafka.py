@@ -1,5 +1,6 @@
 import datetime as dt
 import json
+import time
 import uuid
 from decimal import Decimal
 
@@ -323,3 +324,19 @@ def test_silver_equals_postgres_through_a_real_connector_with_restarts(project, 
             mirror.execute(*changes)
             mirror.wait_for_equal()
             served.stop()
+
+
+def test_lag_is_the_age_of_the_oldest_record(project, kafka):
+    topic = kafka.new_topic()
+    follow(project, kafka, topic)
+    before = time.time()
+    kafka.send(topic, {"id": 1})
+    sent = time.time()
+    project.tarn("validate")
+    kafka.send(topic, {"id": 2})
+    began = time.time()
+
+    lag = project.run().steps["bronze.items"]["lag_seconds"]
+
+    assert began - sent <= lag <= time.time() - before + 1  # a record's time is rounded down
+    assert project.run().steps["bronze.items"]["lag_seconds"] is None

@@ -1,5 +1,6 @@
 import gzip
 import json
+import time
 
 import pytest
 
@@ -115,3 +116,19 @@ def test_firehoses_hourly_folders_of_joined_gzipped_json(project, minio, bucket)
     project.table("items", source={"path": f"s3://{bucket}/events", "format": "json"})
     project.run()
     assert project.rows("SELECT count(*), count(DISTINCT id) FROM silver.items") == [(12, 6)]
+
+
+def test_lag_is_the_age_of_the_oldest_record(project, kinesis):
+    stream = kinesis.new_stream()
+    follow(project, kinesis, stream)
+    before = time.time()
+    kinesis.send(stream, {"id": 1})
+    sent = time.time()
+    project.tarn("validate")
+    kinesis.send(stream, {"id": 2})
+    began = time.time()
+
+    lag = project.run().steps["bronze.items"]["lag_seconds"]
+
+    assert began - sent <= lag <= time.time() - before + 1  # a record's time is rounded down
+    assert project.run().steps["bronze.items"]["lag_seconds"] is None

@@ -4,6 +4,7 @@ import datetime as dt
 import json
 import random
 import threading
+import time
 from decimal import Decimal
 
 import pytest
@@ -359,3 +360,18 @@ def test_add_writes_a_file_for_each_table_that_can_be_followed(mirror):
     mirror.project.run()
     assert mirror.silver("sales_order_lines") == [(1, Decimal("2.5"), dt.date(2024, 5, 1))]
     assert "no table to add" in mirror.project.tarn("add", "db").stdout
+
+
+def test_lag_is_the_age_of_the_oldest_commit(mirror):
+    mirror.make()
+    assert mirror.project.run().steps["bronze.items"]["lag_seconds"] is None
+    before = time.time()
+    mirror.execute("DELETE FROM items WHERE id = 1")
+    committed = time.time()
+    mirror.project.tarn("plan")
+    mirror.execute("DELETE FROM items WHERE id = 2")
+    began = time.time()
+
+    lag = mirror.project.run().steps["bronze.items"]["lag_seconds"]
+
+    assert began - committed <= lag <= time.time() - before
