@@ -32,6 +32,7 @@ struct Authenticator::Known {
 Authenticator::Authenticator(const project::Project& project, const table::Lake& lake, io::Http& http)
     : project_(project), lake_(lake) {
   if (project.server.oidc) oidc_.emplace(*project.server.oidc, http, lake.clock);
+  if (oidc_ && !project.server.oidc->client_id.empty()) oidc_client_.emplace(*project.server.oidc, http, *oidc_);
 }
 
 Caller Authenticator::identify(const std::string& bearer, std::string via) {
@@ -40,7 +41,12 @@ Caller Authenticator::identify(const std::string& bearer, std::string via) {
     Credential credential = holder_of(*known(), bearer).credential;
     return {std::move(credential.name), std::move(credential.roles), std::move(via)};
   }
-  const OidcIdentity identity = oidc_->verify(bearer);
+  return identify(oidc_->verify(bearer), std::move(via));
+}
+
+Caller Authenticator::identify(const OidcIdentity& identity, std::string via) const {
+  if (!oidc_ || project_.server.oidc->issuer != identity.issuer)
+    throw Error(ErrorKind::kUnauthenticated, "the project no longer has that identity provider", "sign in again");
   Caller caller{.name = "oidc:" + identity.name, .via = std::move(via)};
   for (const project::Role& role : project_.policy.roles) {
     if (std::ranges::find_first_of(role.groups, identity.groups) != role.groups.end())

@@ -7,7 +7,7 @@
 
 #include "access/caller.h"
 #include "access/credentials.h"
-#include "access/oidc.h"
+#include "access/oidc_client.h"
 
 namespace tarn::access {
 
@@ -24,6 +24,11 @@ class Authenticator {
 
   /// `bearer` is a credential's secret, an access token or an OIDC token. Throws kUnauthenticated.
   Caller identify(const std::string& bearer, std::string via);
+  /// With the roles that its groups have now. Throws kUnauthenticated unless its issuer is still the project's.
+  Caller identify(const OidcIdentity& identity, std::string via) const;
+
+  /// Null unless the project has a `client_id`.
+  OidcClient* oidc_client() { return oidc_client_ ? &*oidc_client_ : nullptr; }
 
   /// For a credential's secret, or an access token that is still valid. Any server of this lake takes it, for an hour
   /// at most. Throws kUnauthenticated, also if the credential has another name than the one given.
@@ -42,6 +47,7 @@ class Authenticator {
   const project::Project& project_;
   table::Lake lake_;
   std::optional<OidcVerifier> oidc_;
+  std::optional<OidcClient> oidc_client_;
   std::atomic<std::shared_ptr<const Known>> known_;
 };
 

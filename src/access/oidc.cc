@@ -3,6 +3,7 @@
 #define JWT_DISABLE_PICOJSON
 #include <jwt-cpp/traits/nlohmann-json/defaults.h>
 
+#include <algorithm>
 #include <format>
 #include <map>
 
@@ -53,6 +54,16 @@ const iceberg::Json* find_claim(const iceberg::Json& claims, std::string_view na
   return outer == nullptr ? nullptr : find_claim(*outer, name.substr(dot + 1));
 }
 
+OidcEndpoints endpoints_in(const iceberg::Json& discovery) {
+  const iceberg::Json methods = discovery.value("token_endpoint_auth_methods_supported", iceberg::Json());
+  const auto takes = [&](const char* method) {
+    return std::find(methods.begin(), methods.end(), method) != methods.end();
+  };
+  return {.authorization = iceberg::optional_member<std::string>(discovery, "authorization_endpoint").value_or(""),
+          .token = iceberg::optional_member<std::string>(discovery, "token_endpoint").value_or(""),
+          .wants_secret_in_body = takes("client_secret_post") && !takes("client_secret_basic")};
+}
+
 [[noreturn]] void refuse_token(std::string_view why) {
   throw Error(ErrorKind::kUnauthenticated, std::format("the token is not valid: {}", why));
 }
@@ -76,6 +87,7 @@ auto decode_token(const std::string& token) {
 
 struct OidcVerifier::Keys {
   int64_t fetched_micros = 0;
+  OidcEndpoints endpoints;
   std::map<std::string, JwtVerifier> by_id;
 
   /// A token may leave the id out where there is one key.
@@ -86,6 +98,26 @@ struct OidcVerifier::Keys {
 };
 
 OidcIdentity OidcVerifier::verify(const std::string& token) {
+  return identity_in(verified_claims(token, settings_.audience));
+}
+
+OidcIdentity OidcVerifier::verify_id_token(const std::string& token, const std::string& nonce) {
+  const iceberg::Json claims = verified_claims(token, settings_.client_id);
+  const auto is = [&](const char* claim, const std::string& text) {
+    return claims.value(claim, iceberg::Json()) == text;
+  };
+  for (const char* claim : {"sub", "iat"}) {
+    if (!claims.contains(claim)) refuse_token(std::format("it has no `{}`", claim));
+  }
+  if (!is("nonce", nonce)) refuse_token("its `nonce` is not that of this sign-in");
+  if ((claims.contains("azp") || claims.at("aud").size() > 1) && !is("azp", settings_.client_id))
+    refuse_token("its `azp` is not this client");
+  return identity_in(claims);
+}
+
+OidcEndpoints OidcVerifier::endpoints() { return keys_with(std::nullopt)->endpoints; }
+
+iceberg::Json OidcVerifier::verified_claims(const std::string& token, const std::string& audience) {
   const auto decoded = decode_token(token);
   const auto& header = decoded.get_header_json();
   const std::string key_id =
@@ -95,17 +127,22 @@ OidcIdentity OidcVerifier::verify(const std::string& token) {
   if (verifier == nullptr) refuse_token("the provider has no such key");
   std::error_code failure;
   try {
-    verifier->verify(decoded, failure);
+    JwtVerifier(*verifier).with_audience(audience).verify(decoded, failure);
   } catch (const std::exception&) {
     refuse_token("it is malformed");
   }
   if (failure) refuse_token(failure.message());
   if (!decoded.has_expires_at()) refuse_token("it has no `exp`");
+  return decoded.get_payload_json();
+}
 
-  const iceberg::Json claims = decoded.get_payload_json();
+OidcIdentity OidcVerifier::identity_in(const iceberg::Json& claims) const {
+  constexpr double kLatestSecond = 1e12;
   const iceberg::Json* name = find_claim(claims, settings_.name_claim);
   if (name == nullptr || !name->is_string()) refuse_token(std::format("it has no `{}`", settings_.name_claim));
-  OidcIdentity identity{name->get<std::string>()};
+  const auto expiry = static_cast<int64_t>(std::min(claims.at("exp").get<double>(), kLatestSecond));
+  OidcIdentity identity{
+      .issuer = settings_.issuer, .name = name->get<std::string>(), .expires_micros = expiry * kMicrosPerSecond};
   if (const iceberg::Json* groups = find_claim(claims, settings_.groups_claim)) {
     for (const iceberg::Json& group : *groups) {  // a lone string is a list of one
       if (group.is_string()) identity.groups.push_back(group.get<std::string>());
@@ -114,12 +151,12 @@ OidcIdentity OidcVerifier::verify(const std::string& token) {
   return identity;
 }
 
-std::shared_ptr<const OidcVerifier::Keys> OidcVerifier::keys_with(const std::string& key_id) {
+std::shared_ptr<const OidcVerifier::Keys> OidcVerifier::keys_with(const std::optional<std::string>& key_id) {
   const auto is_younger = [&](int64_t micros) {
     const auto keys = keys_.load();
     return keys && clock_.now_micros() - keys->fetched_micros < micros;
   };
-  const bool has_key = is_younger(kKeysAreUsableMicros) && keys_.load()->find(key_id) != nullptr;
+  const bool has_key = is_younger(kKeysAreUsableMicros) && (!key_id || keys_.load()->find(*key_id) != nullptr);
   if (has_key && is_younger(kKeysAreFreshMicros)) return keys_;
   std::unique_lock lock(fetch_mutex_, std::defer_lock);
   if (!has_key) lock.lock();
@@ -151,10 +188,9 @@ std::shared_ptr<const OidcVerifier::Keys> OidcVerifier::fetch_keys() {
     throw Error(ErrorKind::kIo, std::format("it calls itself {}", named));
   }
   const iceberg::Json published = get(iceberg::required_member<std::string>(discovery, "jwks_uri"));
-  auto keys = std::make_shared<Keys>(clock_.now_micros());
+  auto keys = std::make_shared<Keys>(clock_.now_micros(), endpoints_in(discovery));
   for (const iceberg::Json& key : iceberg::required_array(published, "keys")) {
-    JwtVerifier verifier =
-        jwt::verify().with_issuer(issuer).with_audience(settings_.audience).leeway(kClockSkewSeconds);
+    JwtVerifier verifier = jwt::verify().with_issuer(issuer).leeway(kClockSkewSeconds);
     try {
       if (allow_key(verifier, key))
         keys->by_id.emplace(iceberg::optional_member<std::string>(key, "kid").value_or(""), std::move(verifier));

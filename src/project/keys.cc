@@ -168,7 +168,16 @@ struct Sections {
                       {"endpoint"}}};
   Section sources{.name = "sources", .each_value = &connection};
   Section tls{"tls", {{"certificate"}, {"key"}}};
-  Section oidc{"oidc", {{"issuer"}, {"audience"}, {"name_claim"}, {"groups_claim"}, {"ca"}}};
+  Section oidc{"oidc",
+               {{"issuer"},
+                {"audience"},
+                {"name_claim"},
+                {"groups_claim"},
+                {"ca"},
+                {"client_id"},
+                {"client_secret"},
+                {"redirect_url"},
+                {"scope"}}};
   Section sts{"sts", {{"role_arn"}, {"endpoint"}, {"duration"}}};
   Section limits{"limits", {{"body_size"}, {"connections"}, {"queries"}, {"requests_per_second"}}};
   Section server{"server",

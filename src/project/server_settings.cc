@@ -27,6 +27,26 @@ TlsFiles read_tls(ValueReader& reader, const YamlNode& node, const std::filesyst
           root / reader.local_path(node.find("key")).value_or("")};
 }
 
+void read_oidc_client(ValueReader& reader, const YamlNode& node, OidcSettings& oidc) {
+  oidc.scope = "openid profile email";
+  for (const auto& [key, text] : {std::pair("client_id", &oidc.client_id),
+                                  {"client_secret", &oidc.client_secret},
+                                  {"redirect_url", &oidc.redirect_url},
+                                  {"scope", &oidc.scope}}) {
+    const YamlNode* value = node.find(key);
+    *text = reader.filled_text(value, "some text").value_or(*text);
+    if (value != nullptr && node.find("client_id") == nullptr)
+      reader.refuse(*value, std::format("`{}` needs `client_id`", key));
+  }
+  if (!std::format(" {} ", oidc.scope).contains(" openid "))
+    reader.refuse_value(*node.find("scope"), "words with spaces between them, of which one is openid");
+  const std::string& url = oidc.redirect_url;
+  if (!url.empty() && !(io::is_private_url(url) && url.ends_with(kOidcCallbackPath))) {
+    reader.refuse_value(*node.find("redirect_url"),
+                        std::format("a URL that starts with https:// and ends with {}", kOidcCallbackPath));
+  }
+}
+
 OidcSettings read_oidc(ValueReader& reader, const YamlNode& node, const std::filesystem::path& root) {
   require_server_keys(reader, node, "issuer", "audience");
   OidcSettings oidc;
@@ -39,6 +59,7 @@ OidcSettings read_oidc(ValueReader& reader, const YamlNode& node, const std::fil
   if (!oidc.issuer.empty() && !io::is_private_url(oidc.issuer))
     reader.refuse_value(*node.find("issuer"), "a URL that starts with https://");
   if (const auto file = reader.local_path(node.find("ca"))) oidc.trusted_certificates = root / *file;
+  read_oidc_client(reader, node, oidc);
   return oidc;
 }
 

@@ -7,7 +7,9 @@
 #include <optional>
 #include <string>
 
+#include "access/oidc_client.h"
 #include "base/calendar.h"
+#include "govern/aes.h"
 
 namespace tarn::server {
 
@@ -15,16 +17,20 @@ namespace tarn::server {
 class Sessions {
  public:
   static constexpr int64_t kLifetimeMicros = 12 * kMicrosPerHour;
+  static constexpr int64_t kAttemptLifetimeMicros = 600 * kMicrosPerSecond;
 
   struct Session {
     std::string name;
     /// What it signed in with, which is checked again at each request. The local user has none.
     std::optional<std::string> bearer;
+    std::optional<access::OidcIdentity> identity;  // in its place, after a redirect to the provider
     int64_t expires_micros = 0;
   };
 
-  /// Gives the cookie's value. A caller with many sessions loses its oldest.
-  std::string start(const std::string& name, std::optional<std::string> bearer, int64_t now_micros);
+  Sessions();
+
+  /// Sets its expiry, and gives the cookie's value. A caller with many sessions loses its oldest.
+  std::string start(Session session, int64_t now_micros);
   std::optional<Session> find(const std::string& cookie, int64_t now_micros) const;
   void end(const std::string& cookie);
 
@@ -34,6 +40,12 @@ class Sessions {
   /// True once for each code.
   bool redeem_link(const std::string& code);
 
+  /// As a cookie's value that only this process can read. So those who have not signed in take up no memory.
+  std::string seal(const access::OidcAttempt& attempt, int64_t now_micros) const;
+  /// Nothing if it is not this process's, is too old, or has been spent.
+  std::optional<access::OidcAttempt> unseal(const std::string& cookie, int64_t now_micros) const;
+  void spend(const access::OidcAttempt& attempt, int64_t now_micros);
+
  private:
   void renew_link();
 
@@ -41,6 +53,8 @@ class Sessions {
   std::map<std::string, Session> by_hash_;  // so that the time of a look-up tells nothing of a cookie
   std::function<void(const std::string& code)> show_link_;
   std::string link_hash_;
+  govern::AesKey sealing_key_{};
+  std::map<std::string, int64_t> spent_until_;  // by state
 };
 
 }  // namespace tarn::server

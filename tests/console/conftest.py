@@ -42,6 +42,7 @@ class Console:
         self.one_time_link = served.process.stdout.readline().split()[-1]
         self.page = page
         self.problems = []
+        self.sites = [self.url]  # that the browser may ask
         self._refusals = {(401, "/api/session")}
         page.set_default_timeout(WAIT_MS)
         page.on("console", self._on_message)
@@ -63,7 +64,7 @@ class Console:
             self.problems.append(f"{message.text} at {path}")
 
     def _on_request(self, request):
-        if not request.url.removeprefix("blob:").startswith(self.url + "/"):
+        if not request.url.removeprefix("blob:").startswith(tuple(f"{site}/" for site in self.sites)):
             self.problems.append(f"a request to {request.url}")
 
     def _on_dialog(self, dialog):

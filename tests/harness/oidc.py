@@ -1,8 +1,11 @@
 """Issuers of OpenID Connect tokens on loopback: Vault's, and one whose keys and tokens a test can spoil."""
 
 import base64
+import hashlib
 import hmac
+import html
 import json
+import secrets
 import subprocess
 import sys
 import time
@@ -10,12 +13,14 @@ from collections import Counter
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 from typing import Any, Literal
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from bench.loopback import LoopbackHttp
 from harness.vault import DevVault
 
 DISCOVERY = "/.well-known/openid-configuration"
 JWKS = "/keys"
+AUTHORIZE = "/authorize"
 
 _NEW_KEY = {
     "RS256": ["-algorithm", "RSA", "-pkeyopt", "rsa_keygen_bits:2048"],
@@ -66,6 +71,9 @@ class VaultIssuer:
 
     def token(self, name: str, groups: list[str]) -> str:
         """With no groups, Vault makes the claim null."""
+        return str(self._vault.call("identity/oidc/token/tarn", token=self._log_in(name, groups))["data"]["token"])
+
+    def _log_in(self, name: str, groups: list[str]) -> str:
         call = self._vault.call
         login = call("auth/token/create/people", {"entity_alias": name, "policies": ["oidc"]})["auth"]
         entity = login["entity_id"]
@@ -74,7 +82,30 @@ class VaultIssuer:
             members = self._groups.setdefault(group, set())
             (members.add if group in groups else members.discard)(entity)
             call("identity/group", {"name": group, "member_entity_ids": list(members)})
-        return str(call("identity/oidc/token/tarn", token=login["client_token"])["data"]["token"])
+        return str(login["client_token"])
+
+    def register(self, redirect_url: str, client_type: Literal["confidential", "public"]) -> dict[str, str]:
+        """`server.oidc` for a client of Vault's provider, which has the authorization code flow."""
+        call = self._vault.call
+        template = '{"preferred_username": {{identity.entity.name}}, "groups": {{identity.entity.groups.names}}}'
+        call("identity/oidc/scope/people", {"template": template})
+        call("identity/oidc/provider/default", {"issuer": self._vault.address, "scopes_supported": ["people"]})
+        settings = {"redirect_uris": [redirect_url], "assignments": ["allow_all"], "client_type": client_type}
+        call(f"identity/oidc/client/{client_type}", settings)
+        client = call(f"identity/oidc/client/{client_type}")["data"]
+        return {key: client[key] for key in ("client_id", "client_secret") if key in client} | {
+            "issuer": f"{self.issuer}/provider/default",
+            "audience": self.audience,
+            "ca": str(self._vault.authority),
+            "name_claim": "preferred_username",
+            "scope": "openid people",
+            "redirect_url": redirect_url,
+        }
+
+    def authorize(self, url: str, name: str, groups: list[str]) -> dict[str, str]:
+        """Does what Vault's page at `url` does for this user, and gives the `code` and the `state`."""
+        path = f"identity/oidc/provider/default/authorize?{urlsplit(url).query}"
+        return dict(self._vault.call(path, token=self._log_in(name, groups)))
 
     def rotate_key(self) -> None:
         """Later tokens have a `kid` that was not published before. Earlier ones stay valid."""
@@ -91,6 +122,9 @@ class FakeIssuer(LoopbackHttp):
         self.requests: Counter[str] = Counter()  # by path
         self.status = 200  # any other is answered to every request
         self.published: dict[str, dict[str, str]] = {}  # the JWKS, by kid
+        self.id_claims: dict[str, Any] = {}  # over those of a sign-in's ID token; a None removes one
+        self.token_requests: list[dict[str, str]] = []
+        self._asked: dict[str, dict[str, str]] = {}  # by code
         self._folder = folder
         self._keys: dict[str, tuple[Path, str]] = {}
         issuer = self
@@ -98,20 +132,56 @@ class FakeIssuer(LoopbackHttp):
         class Handler(BaseHTTPRequestHandler):
             def do_GET(self) -> None:
                 issuer.requests[self.path] += 1
+                if self.path.startswith(AUTHORIZE):
+                    back = html.escape(issuer.authorize(self.path))
+                    self.answer(200, f'<link rel="icon" href="data:,"><a href="{back}">Allow</a>', "text/html")
+                    return
                 documents = {DISCOVERY: issuer.discovery, JWKS: {"keys": list(issuer.published.values())}}
                 status = issuer.status if self.path in documents else 404
-                content = json.dumps(documents[self.path] if status == 200 else {}).encode()
+                self.answer(status, json.dumps(documents[self.path] if status == 200 else {}))
+
+            def do_POST(self) -> None:
+                form = dict(parse_qsl(self.rfile.read(int(self.headers["Content-Length"])).decode()))
+                issuer.token_requests.append(form | {"authorization": self.headers["Authorization"] or ""})
+                token = issuer.redeem(form)
+                self.answer(
+                    200 if token else 400, json.dumps({"id_token": token} if token else {"error": "invalid_grant"})
+                )
+
+            def answer(self, status: int, text: str, content_type: str = "application/json") -> None:
                 self.send_response_only(status)
-                self.send_header("Content-Type", "application/json")
-                self.send_header("Content-Length", str(len(content)))
+                self.send_header("Content-Type", content_type)
+                self.send_header("Content-Length", str(len(text.encode())))
                 self.end_headers()
-                self.wfile.write(content)
+                self.wfile.write(text.encode())
 
         super().__init__(Handler)
         self.issuer = self.endpoint
-        self.discovery = {"issuer": self.issuer, "jwks_uri": self.issuer + JWKS}
+        self.login_site = self.issuer.replace("127.0.0.1", "localhost")  # to a browser, another site than the console's
+        self.discovery: dict[str, Any] = {
+            "issuer": self.issuer,
+            "jwks_uri": self.issuer + JWKS,
+            "authorization_endpoint": self.login_site + AUTHORIZE,
+            "token_endpoint": self.issuer + "/token",
+        }
         self.add_key("rsa", "RS256")
         self.add_key("ec", "ES256")
+
+    def authorize(self, url: str) -> str:
+        """Signs `ana` in, and gives the address that her browser is sent back to."""
+        asked = dict(parse_qsl(urlsplit(url).query))
+        code = secrets.token_hex()
+        self._asked[code] = asked
+        return f"{asked['redirect_uri']}?{urlencode({'code': code, 'state': asked['state']})}"
+
+    def redeem(self, form: dict[str, str]) -> str | None:
+        """An ID token, once for each code, and only for the verifier of its challenge."""
+        asked = self._asked.pop(form.get("code", ""), None)
+        challenge = _base64url(hashlib.sha256(form["code_verifier"].encode()).digest())
+        if not asked or (asked["code_challenge"], asked["redirect_uri"]) != (challenge, form["redirect_uri"]):
+            return None
+        claims = self.claims("ana", aud=asked["client_id"], nonce=asked["nonce"]) | self.id_claims
+        return self.sign({name: value for name, value in claims.items() if value is not None})
 
     def add_key(self, kid: str, alg: Literal["RS256", "ES256"] = "RS256") -> None:
         """It replaces any key of that name."""

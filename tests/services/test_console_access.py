@@ -131,7 +131,7 @@ def test_the_printed_link_works_once_and_needs_no_policy(shop):
 
 def test_a_server_behind_a_proxy_prints_no_link(shop):
     with Served(shop, "--allow-plaintext") as served:
-        assert served.get("/api/session/methods") == (200, '{"local_link":false,"oidc":false}\n')
+        assert served.get("/api/session/methods") == (200, '{"local_link":false,"oidc":false,"oidc_redirect":false}\n')
         served.stop()
         assert served.process.stdout.read() == ""
 

@@ -22,6 +22,8 @@ export interface SignIn {
 export interface SignInMethods {
   /** An identity provider's token works too. */
   oidc: boolean;
+  /** `GET /api/session/oidc` leads to the provider, and from there to `/?oidc=` with `done` or why it is not. */
+  oidc_redirect: boolean;
   /**
    * `tarn serve` prints a one-time link to `GET /api/session/link?code=`. That sets the cookie and leads to `/`, or to
    * `/?link=spent` if it has been used.

@@ -1,4 +1,4 @@
-import { Alert, Button, Center, Code, Paper, PasswordInput, Stack, Text, Title } from "@mantine/core";
+import { Alert, Button, Center, Code, Divider, Paper, PasswordInput, Stack, Text, Title } from "@mantine/core";
 import { useDocumentTitle } from "@mantine/hooks";
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
@@ -8,12 +8,15 @@ import { setSession, useRead } from "../api/queries";
 import { useParameter } from "../ui/links";
 import { Failure } from "../ui/states";
 import logo from "./logo.svg";
+import { leaveForProvider, PROVIDER_FAILURES } from "./provider";
 
 /** It stands in for the page that was asked for, so a shared link opens once its reader has signed in. */
 export function SignIn() {
   useDocumentTitle("Sign in · tarn");
   const methods = useRead("session/methods").data;
   const [link] = useParameter("link");
+  const [outcome] = useParameter("oidc");
+  const failure = PROVIDER_FAILURES.get(outcome ?? "");
   const [token, setToken] = useState("");
   const signIn = useMutation({
     mutationFn: () => post<Session>("session", { token: token.trim() }),
@@ -37,9 +40,15 @@ export function SignIn() {
           <Title order={1}>Sign in to tarn</Title>
           {link === "spent" && (
             <Alert color="yellow">
-              That link works only once, and has been used. Sign in with a credential, or start the server again for a
-              new link.
+              That link works only once, and has been used. The server has printed a new one.
             </Alert>
+          )}
+          {failure && <Alert color="yellow">{failure}</Alert>}
+          {methods?.oidc_redirect && (
+            <>
+              <Button onClick={leaveForProvider}>Continue with your identity provider</Button>
+              <Divider label="or" />
+            </>
           )}
           <PasswordInput
             label={methods?.oidc ? "Secret or token" : "Secret"}
@@ -54,7 +63,12 @@ export function SignIn() {
             onChange={(event) => setToken(event.target.value)}
           />
           {signIn.error && <Failure title="You are not signed in" error={signIn.error} />}
-          <Button type="submit" loading={signIn.isPending} disabled={!token.trim()}>
+          <Button
+            type="submit"
+            variant={methods?.oidc_redirect ? "default" : "filled"}
+            loading={signIn.isPending}
+            disabled={!token.trim()}
+          >
             Sign in
           </Button>
           <Text size="xs" c="dimmed" lh={1.7}>

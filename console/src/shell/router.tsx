@@ -3,6 +3,7 @@ import { Compass } from "lucide-react";
 import { lazy } from "react";
 import { createBrowserRouter, Link, useRouteError } from "react-router";
 import { Empty, Failure } from "../ui/states";
+import { returnFromProvider } from "./provider";
 import { Shell } from "./Shell";
 
 function Crash() {
@@ -34,6 +35,8 @@ const pages = [
   { path: "/sql", Component: lazy(() => import("../sql/SqlPage")) },
   { path: "*", Component: NoSuchPage },
 ];
+
+returnFromProvider();
 
 export const router = createBrowserRouter([
   { Component: Shell, ErrorBoundary: Crash, children: [{ ErrorBoundary: Crash, children: pages }] },
