@@ -1,12 +1,14 @@
 #include <fcntl.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <format>
 #include <print>
 
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/demo_history.h"
 #include "cli/demo_project.h"
 #include "io/descriptor.h"
 
@@ -51,6 +53,15 @@ void refuse_to_overwrite(const std::filesystem::path& path) {
   }
 }
 
+/// Someone's own tables and lake are not for `init` to run.
+bool has_part_of_project(const std::filesystem::path& root) {
+  return std::ranges::any_of(std::array{"lake", "landing", "tables", "models", "checks", "contracts"},
+                             [&](const char* folder) {
+                               std::error_code error;
+                               return is_path_taken(root / folder) && !std::filesystem::is_empty(root / folder, error);
+                             });
+}
+
 void make_project_folder(const std::filesystem::path& folder) {
   std::error_code error;
   std::filesystem::create_directories(folder, error);
@@ -74,11 +85,14 @@ std::string as_shell_word(const std::string& text) {
   return quoted + "'";
 }
 
-void print_next_commands(const std::filesystem::path& root, bool demo) {
+void print_next_commands(const std::filesystem::path& root, bool demo, bool is_replayed) {
   const bool here = std::filesystem::equivalent(root, ".");
   const std::string place = here ? "this folder" : root.string();
   if (demo) {
     std::println("Made a demo project in {}, with two weeks of a shop's change stream under landing/.", place);
+    if (is_replayed)
+      std::println(
+          "All but the last day is in the lake: it was run with the clock set back, as if over the past week.");
   } else {
     std::println("Made a project in {}. `tarn add` writes a table file for a source.", place);
   }
@@ -103,6 +117,7 @@ int init_command(const GlobalOptions& global, const InitOptions& options) {
   make_project_folder(root);
   std::vector<NewFile> files = options.demo ? demo_project() : starter_project(root);
   for (const NewFile& file : files) refuse_to_overwrite(root / file.path);
+  const bool replays = options.demo && !has_part_of_project(root);
 
   if (is_path_taken(root / ".gitignore")) {
     std::println(stderr, "note: .gitignore is left as it is; make sure that it lists lake/ and .tarn/");
@@ -110,8 +125,12 @@ int init_command(const GlobalOptions& global, const InitOptions& options) {
     files.emplace_back(".gitignore", options.demo ? "lake/\n.tarn/\nlanding/\nlater/\n" : "lake/\n.tarn/\n");
   }
   for (const char* folder : {"tables", "models"}) make_project_folder(root / folder);
-  for (const NewFile& file : files) write_new_file(root / file.path, file.text);
-  print_next_commands(root, options.demo);
+  const auto write = [&](const NewFile& file) { write_new_file(root / file.path, file.text); };
+  const auto input = std::ranges::partition(
+      files, [&](const NewFile& file) { return !replays || !file.path.starts_with("landing/"); });
+  std::for_each(files.begin(), input.begin(), write);
+  if (replays) replay_demo_history(root, input, write);
+  print_next_commands(root, options.demo, replays);
   return kExitDone;
 }
 

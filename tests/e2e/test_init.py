@@ -15,6 +15,10 @@ def files_of(root):
     return {str(file.relative_to(root)): file.read_bytes() for file in root.rglob("*") if file.is_file()}
 
 
+def inputs_of(root):
+    return {path: content for path, content in files_of(root).items() if not path.startswith(("lake/", ".tarn/"))}
+
+
 @pytest.fixture
 def empty(project):
     (project.root / "tarn.yml").unlink()
@@ -72,11 +76,33 @@ def test_folder_that_cannot_be_made_is_reported(project):
 
 
 def test_demo_is_the_example_and_the_same_stream_every_time(demo):
-    first = files_of(demo.root)
+    first = inputs_of(demo.root)
     demo.tarn("init", "again", "--demo")
 
-    assert files_of(demo.root / "again") == first
+    assert inputs_of(demo.root / "again") == first
     assert files_of(EXAMPLE).items() <= first.items()
+
+
+def test_demo_has_a_week_of_real_runs_and_leaves_its_last_day(demo):
+    runs = "SELECT count(DISTINCT started_at::DATE), list(DISTINCT status), max(finished_at) < now() FROM ops.runs"
+    assert demo.rows(runs) in ([(6, ["ok"], True)], [(7, ["ok"], True)])  # the late one may be on the next day
+    assert demo.value("SELECT count(DISTINCT _run_id) FROM bronze.orders") == 7
+    assert demo.status()["incidents"]["open"] == []
+
+    steps = demo.run().steps
+
+    assert (steps["bronze.orders"]["files_read"], steps["bronze.shipments"]["files_read"]) == (1, 3)
+    assert [incident["table"] for incident in demo.status()["incidents"]["open"]] == ["silver.shipments"]
+
+
+def test_demo_does_not_run_tables_that_were_there(empty):
+    empty.table("mine")
+    empty.land("mine", {"id": 1})
+
+    empty.tarn("init", "--demo")
+
+    assert not (empty.root / "lake").exists()
+    assert empty.run().steps["bronze.orders"]["files_read"] == 14
 
 
 def read_order_events(demo):

@@ -3,6 +3,7 @@ source:
   path: landing/customers
   format: debezium
 key: [customer_id]
+max_rejected: 2%   # a day has few events, and now and then one has a mistyped address
 
 schema:
   - {name: customer_id, type: long, required: true}

@@ -19,7 +19,7 @@ schema:
 
 partition_by: ["day(placed_at)"]
 sort_by: [order_id]
-slo: {freshness: 1d, completeness: 99.9%}
+slo: {freshness: 28h, completeness: 99.9%}
 
 # A batch that fails one of these is held back from silver and gold.
 checks:

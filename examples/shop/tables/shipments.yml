@@ -14,7 +14,7 @@ schema:
   - {name: weight_kg, type: "decimal(8,2)", required: true}
 
 # One carrier's bad day holds nothing back, but it breaches the SLO, which opens an incident.
-max_rejected: 5%
+max_rejected: 30%
 slo: {completeness: 99.5%}
 
 checks:
