@@ -3,6 +3,7 @@
 #include <format>
 
 #include "api/reads.h"
+#include "api/watchdog.h"
 #include "observe/health_store.h"
 #include "observe/incidents.h"
 #include "observe/side_run.h"
@@ -55,16 +56,16 @@ observe::Incident ended_incident(const Json& row) {
 
 /// Held rows are judged as their gate judged them.
 std::vector<observe::CheckResult> check_again(observe::RunContext run, const Seen& seen,
-                                              std::span<const project::Check> declared) {
+                                              std::span<const project::Check> declared, const std::stop_token& stop) {
   const iceberg::Snapshot* held = seen.metadata().head(table::kHeldBranch);
-  if (held == nullptr) return quality::check_published(run, seen.table.name, declared);
+  if (held == nullptr) return quality::check_published(run, seen.table.name, declared, stop);
   auto staged = std::make_shared<iceberg::TableMetadata>(seen.metadata());
   staged->refs[std::string(iceberg::kMainBranch)] = {.snapshot_id = held->id};
   staged->current_schema_id = seen.metadata().schema_of(*held).id;
   if (const auto id = held->summary.find(observe::kRunIdKey); id != held->summary.end()) run.run_id = id->second;
   const catalog::Table as_staged{.name = seen.table.name, .metadata = std::move(staged)};
-  std::vector<observe::CheckResult> results = quality::check_staged(run, std::span(&as_staged, 1));
-  results.append_range(quality::check_freshness(run, seen.table.name));
+  std::vector<observe::CheckResult> results = quality::check_staged(run, std::span(&as_staged, 1), stop);
+  results.append_range(quality::check_freshness(run, seen.table.name, stop));
   std::erase_if(results, [&](const observe::CheckResult& result) { return result.table != seen.name(); });
   return results;
 }
@@ -122,8 +123,16 @@ Json read_incidents(Sight& sight) {
 Json read_failures(Sight& sight) {
   const Seen& seen = sight.asked();
   sight.require_ops("checks");
-  const auto slot = sight.admit_whole_read(seen);
-  const observe::SideRun run(sight.project, sight.lake());
+  const auto listed = sight.project.checks.find(seen.table.name);
+  const auto declared = listed != sight.project.checks.end() ? listed->second : std::span<const project::Check>();
+  std::set<catalog::TableName> others;
+  for (const project::Check& check : declared) others.insert_range(quality::tables_read(check));
+  const auto slot = sight.admit_whole_read(seen, std::move(others));
+  // Checks take half of a project's memory.
+  project::Project limited = sight.project;
+  limited.memory_limit_bytes = 2 * std::min(limited.memory_limit_bytes / 2, seen.decision.role->max_memory_bytes);
+  const observe::SideRun run(limited, sight.lake());
+  const Watchdog watchdog(sight.call, seen.decision.role->max_time);
   Json failures = Json::array();
 
   const project::TableConfig* source = seen.subject.source();
@@ -132,16 +141,15 @@ Json read_failures(Sight& sight) {
     if (rejects && rejects->outcome != observe::CheckOutcome::kPass)
       failures.push_back(failure_json(sight, *rejects, {project::quarantine_table(source->name)}));
   }
-  if (const auto declared = sight.project.checks.find(seen.table.name); declared != sight.project.checks.end()) {
-    for (const observe::CheckResult& result : check_again(run.context(), seen, declared->second)) {
-      if (result.outcome == observe::CheckOutcome::kPass) continue;
-      std::vector inputs{seen.table.name};
-      for (const project::Check& check : declared->second) {
-        if (check.name == result.name) inputs.append_range(quality::tables_read(check));
-      }
-      failures.push_back(failure_json(sight, result, inputs));
+  for (const observe::CheckResult& result : check_again(run.context(), seen, declared, watchdog.token())) {
+    if (result.outcome == observe::CheckOutcome::kPass) continue;
+    std::vector inputs{seen.table.name};
+    for (const project::Check& check : declared) {
+      if (check.name == result.name) inputs.append_range(quality::tables_read(check));
     }
+    failures.push_back(failure_json(sight, result, inputs));
   }
+  watchdog.throw_if_stopped();
   return {{"held", seen.metadata().head(table::kHeldBranch) != nullptr}, {"checks", failures}};
 }
 

@@ -7,7 +7,9 @@
 #include "base/measures.h"
 #include "base/text.h"
 #include "observe/file_health.h"
+#include "observe/health_store.h"
 #include "observe/slo.h"
+#include "table/table_size.h"
 
 namespace tarn::api {
 namespace {
@@ -65,6 +67,25 @@ Json runs_json(Sight& sight, const Window& window) {
                   window.at_sql("started_at"), kStepRows, window.start, is_among_sql("step.\"table\"", sight.all()))));
   const double runs = total_of(history, "runs");
   return {{"success_rate", share_or_null(runs - total_of(history, "failed"), runs)}, {"history", history}};
+}
+
+/// Runs that were recorded by an earlier release have none.
+bool has_recorded_lag(Sight& sight) {
+  const Seen* runs = sight.find("ops.runs");
+  const iceberg::Field* steps = runs != nullptr && runs->is_stored() ? runs->subject.schema()->find("steps") : nullptr;
+  return steps != nullptr && iceberg::to_string(steps->type).contains("lag_seconds");
+}
+
+Json lag_json(Sight& sight, const Window& window) {
+  if (!has_recorded_lag(sight)) return Json::array();
+  Json tables = sight.query(
+      std::format("SELECT name AS \"table\", list(struct_pack(\"at\", value) ORDER BY \"at\") AS history FROM ("
+                  "SELECT step.\"table\" AS name, {} AS \"at\", max(step.lag_seconds) AS value FROM {} "
+                  "WHERE step.lag_seconds IS NOT NULL AND epoch_us(started_at) >= {} AND {} GROUP BY 1, 2) "
+                  "GROUP BY 1 ORDER BY max(value) DESC, 1",
+                  window.at_sql("started_at"), kStepRows, window.start, is_among_sql("step.\"table\"", sight.all())));
+  for (Json& table : tables) table["history"] = with_times(table.at("history"));
+  return tables;
 }
 
 Json checks_json(Sight& sight, const Window& window) {
@@ -177,31 +198,71 @@ Json sources_json(Sight& sight) {
   return sources;
 }
 
+/// It reads manifests only for a large table that has changed since it was `recorded`, or for one whose writer leaves
+/// the totals out of its summaries.
+observe::FileHealth files_of(io::Storage& storage, const iceberg::TableMetadata& metadata,
+                             const observe::FileHealth& recorded) {
+  const iceberg::Snapshot* head = metadata.head();
+  if (head == nullptr || head->summary_count("total-files-size"))
+    return observe::measure_files(storage, metadata, recorded);
+  const table::TableSize size =
+      table::measure_table(storage, metadata, iceberg::plan_scan(storage, metadata, {.snapshot = head}));
+  return {.rows = size.rows, .bytes = size.bytes, .data_files = size.data_files, .small_files = size.small_files};
+}
+
+/// Of all tables, at the end of one interval.
+struct StorageTotal {
+  int64_t bytes = 0;
+  int64_t files = 0;
+  observe::FileCount counted;  // of the tables whose small files are known
+};
+
+void add_storage_history(std::map<int64_t, StorageTotal>& by_slot, const iceberg::TableMetadata& metadata,
+                         const std::vector<observe::FileCount>& counts, const Window& window) {
+  for (int64_t slot = 0; slot < window.slots; ++slot) {
+    const iceberg::Snapshot* then = metadata.snapshot_as_of(window.end_of(slot) / 1000);
+    if (then == nullptr) continue;
+    StorageTotal& total = by_slot[slot];
+    total.bytes += then->summary_count("total-files-size").value_or(0);
+    total.files += then->summary_count("total-data-files").value_or(0);
+    const auto later = std::ranges::upper_bound(counts, window.end_of(slot), {}, &observe::FileCount::at);
+    if (later == counts.begin()) continue;
+    total.counted.data_files += std::prev(later)->data_files;
+    total.counted.small_files += std::prev(later)->small_files;
+  }
+}
+
 Json storage_json(Sight& sight, const Window& window) {
-  io::Storage& storage = sight.lake().storage;
+  observe::Health health = observe::load_health(sight.lake().catalog);
   Json tables = Json::array();
-  std::map<int64_t, std::pair<int64_t, int64_t>> totals;  // bytes and files, by slot
+  std::map<int64_t, StorageTotal> by_slot;
   for (const Seen* seen : sight.all()) {
     if (!seen->is_stored() || !seen->is_whole() || seen->table.name.space == project::kOps) continue;
-    const iceberg::TableMetadata& metadata = seen->metadata();
+    observe::TableHealth& recorded = health.tables[seen->name()];
+    observe::FileHealth files;
     try {
-      const iceberg::ScanPlan plan = iceberg::plan_scan(storage, metadata, {.snapshot = metadata.head()});
-      tables.push_back(size_json(table::measure_table(storage, metadata, plan)));
+      files = files_of(sight.lake().storage, seen->metadata(), recorded.files);
     } catch (const Error& error) {
       if (!access::is_damage(error)) throw;
       continue;  // its own page tells why
     }
-    tables.back()["table"] = seen->name();
-    for (int64_t slot = 0; slot < window.slots; ++slot) {
-      const iceberg::Snapshot* then = metadata.snapshot_as_of(window.end_of(slot) / 1000);
-      if (then == nullptr) continue;
-      totals[slot].first += then->summary_count("total-files-size").value_or(0);
-      totals[slot].second += then->summary_count("total-data-files").value_or(0);
-    }
+    const table::TableSize size{.data_files = files.data_files, .small_files = files.small_files};
+    tables.push_back({{"table", seen->name()},
+                      {"rows", files.rows},
+                      {"bytes", files.bytes},
+                      {"files", files.data_files},
+                      {"small_file_ratio", size.small_file_ratio()}});
+    recorded.file_counts.push_back({window.now, files.data_files, files.small_files});
+    add_storage_history(by_slot, seen->metadata(), recorded.file_counts, window);
   }
   Json history = Json::array();
-  for (const auto& [slot, total] : totals)
-    history.push_back({{"at", time_json(window.start_of(slot))}, {"bytes", total.first}, {"files", total.second}});
+  for (const auto& [slot, total] : by_slot) {
+    history.push_back({{"at", time_json(window.start_of(slot))},
+                       {"bytes", total.bytes},
+                       {"files", total.files},
+                       {"small_file_ratio", share_or_null(static_cast<double>(total.counted.small_files),
+                                                          static_cast<double>(total.counted.data_files))}});
+  }
   return {{"tables", tables}, {"history", history}};
 }
 
@@ -300,6 +361,7 @@ Json read_overview(Sight& sight) {
                    {"slos", reads_runs ? slos_json(sight, window) : Json()},
                    {"runs", reads_runs ? runs_json(sight, window) : Json()},
                    {"sources", reads_runs ? sources_json(sight) : Json()},
+                   {"lag", reads_runs ? lag_json(sight, window) : Json()},
                    {"checks", sight.reads_ops("checks") ? checks_json(sight, window) : Json()},
                    {"storage", storage_json(sight, window)},
                    {"scans", sight.reads_ops("usage") ? scans_json(sight, window) : Json()}};

@@ -1,11 +1,10 @@
 #include <algorithm>
-#include <condition_variable>
 #include <format>
 #include <stop_token>
-#include <thread>
 
 #include "access/scan_estimate.h"
 #include "api/reads.h"
+#include "api/watchdog.h"
 #include "base/sql_text.h"
 #include "base/text.h"
 #include "pipeline/table_changes.h"
@@ -31,52 +30,30 @@ std::string profile_sql(const iceberg::Field& column) {
       quote_literal(column.name), name, bound("min"), bound("max"));
 }
 
-/// An array of objects, with each member that is a number put in quotes. Parsed as they are, decimals lose digits.
-std::string with_numbers_as_text(std::string_view json) {
-  std::string quoted;
-  int depth = 0;
-  for (size_t at = 0, end = 0; at < json.size(); at = end) {
-    const char first = json[at];
-    const bool is_number = first == '-' || (first >= '0' && first <= '9');
-    end = is_number ? std::min(json.find_first_not_of("0123456789+-.eE", at), json.size()) : at + 1;
-    if (first == '"') {
-      while (json.at(end) != '"') end += json[end] == '\\' ? 2 : 1;
-      ++end;
-    }
-    if (first == '[' || first == '{') ++depth;
-    if (first == ']' || first == '}') --depth;
-    const std::string_view token = json.substr(at, end - at);
-    quoted += is_number && depth == 2 ? std::format("\"{}\"", token) : std::string(token);
-  }
-  return quoted;
-}
-
 Json diff_grid(sql::TableDiff& diff, sql::DiffRows kind) {
   std::vector<std::string> columns;
   Json rows = Json::array();
-  for (const Json& object :
-       Json::parse(with_numbers_as_text(diff.sample(kind, kShownRows, {.format = sql::ResultFormat::kJson})))) {
+  for (const Json& object : Json::parse(diff.sample_as_text(kind, kShownRows))) {
     Json cells = Json::array();
     for (const auto& [name, cell] : object.items()) {
       if (rows.empty()) columns.push_back(name);
-      cells.push_back(cell.is_null() || cell.is_string() ? cell : Json(cell.dump()));
+      cells.push_back(cell);
     }
     rows.push_back(std::move(cells));
   }
   return grid_json(columns, std::move(rows));
 }
 
-/// Interrupts the engine once the caller has gone, or `limit` has passed.
-std::jthread watch_engine(sql::Engine& engine, const Call& call, std::chrono::milliseconds limit) {
-  return std::jthread([&engine, &call, limit](const std::stop_token& stop) {
-    const auto deadline = std::chrono::steady_clock::now() + limit;
-    std::mutex mutex;
-    std::unique_lock lock(mutex);
-    std::condition_variable_any stopped;
-    while (!stopped.wait_for(lock, stop, std::chrono::milliseconds(50), [&] { return stop.stop_requested(); })) {
-      if (std::chrono::steady_clock::now() >= deadline || call.is_abandoned()) engine.interrupt();
-    }
-  });
+Json diff_json(sql::Engine& engine, const sql::DiffRequest& request) {
+  sql::TableDiff diff(engine, request);
+  Json reply = pipeline::diff_summary_json(diff);
+  for (const char* end : {"from", "to"}) {
+    if (!reply.at(end).is_null()) reply[end] = reply.at(end).dump();
+  }
+  reply["added_rows"] = diff_grid(diff, sql::DiffRows::kAdded);
+  reply["removed_rows"] = diff_grid(diff, sql::DiffRows::kRemoved);
+  reply["changed_cells"] = diff_grid(diff, sql::DiffRows::kChangedCells);
+  return reply;
 }
 
 /// Whether the policy hides the column that a rejection blames, in any layer of its table.
@@ -128,16 +105,14 @@ Json read_diff(Sight& sight) {
                      {.database_name = sight.project.name,
                       .memory_limit_bytes = seen.decision.role->max_memory_bytes,
                       .pinned_tables = {request.table}});
-  const std::jthread watchdog = watch_engine(engine, sight.call, seen.decision.role->max_time);
-  sql::TableDiff diff(engine, request);
-  Json reply = pipeline::diff_summary_json(diff);
-  for (const char* end : {"from", "to"}) {
-    if (!reply.at(end).is_null()) reply[end] = reply.at(end).dump();
+  const Watchdog watchdog(sight.call, seen.decision.role->max_time);
+  const std::stop_callback interruption(watchdog.token(), [&] { engine.interrupt(); });
+  try {
+    return diff_json(engine, request);
+  } catch (const Error&) {
+    watchdog.throw_if_stopped();
+    throw;
   }
-  reply["added_rows"] = diff_grid(diff, sql::DiffRows::kAdded);
-  reply["removed_rows"] = diff_grid(diff, sql::DiffRows::kRemoved);
-  reply["changed_cells"] = diff_grid(diff, sql::DiffRows::kChangedCells);
-  return reply;
 }
 
 Json read_quarantine(Sight& sight) {

@@ -181,15 +181,21 @@ Json Sight::query_ops(std::string_view name, const std::string& statement) {
   return names_.contains(observe::ops_table(name).full()) ? query(statement) : Json::array();
 }
 
-std::shared_ptr<void> Sight::admit_whole_read(const Seen& seen) {
+std::shared_ptr<void> Sight::admit_whole_read(const Seen& seen, std::set<catalog::TableName> others) {
   access::Gatekeeper& keeper = host.keeper();
   if (!seen.is_whole())
     keeper.deny(caller, seen.table.name, "this shows its real rows, and the role gets it masked or filtered");
   int64_t bytes = 0;
   for (const iceberg::Snapshot& snapshot : seen.metadata().snapshots)
     bytes = std::max(bytes, snapshot.summary_count("total-files-size").value_or(0));
+  others.erase(seen.table.name);
+  for (const catalog::TableName& name : others) {
+    const auto other = catalog_.load(name);
+    const iceberg::Snapshot* head = other ? other->metadata->head() : nullptr;
+    if (head != nullptr) bytes += head->summary_count("total-files-size").value_or(0);
+  }
   if (bytes > seen.decision.role->max_scan_bytes.value_or(INT64_MAX))
-    keeper.deny(caller, seen.table.name, "this may read all of it, which is more than the role's `max_scan`");
+    keeper.deny(caller, seen.table.name, "this may read whole tables, which come to more than the role's `max_scan`");
   auto slot = keeper.take_query_slot(caller);
   observe::AuditEntry entry{.action = "read", .table = seen.name(), .role = seen.decision.role->name};
   for (const iceberg::Field& column : seen.columns()) entry.columns.push_back(column.name);

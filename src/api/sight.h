@@ -5,6 +5,7 @@
 #include <memory>
 #include <nlohmann/json.hpp>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -93,8 +94,9 @@ class Sight {
   access::QuerySession& session();
 
   /// Lets tarn's own code read a table's rows for the caller, while the result lives. It is audited, and counts among
-  /// the running queries. Throws kDenied under a mask or a filter, and above `max_scan`.
-  std::shared_ptr<void> admit_whole_read(const Seen& seen);
+  /// the running queries. Throws kDenied under a mask or a filter, and above `max_scan`, for which the
+  /// `others` that it reads count too.
+  std::shared_ptr<void> admit_whole_read(const Seen& seen, std::set<catalog::TableName> others = {});
 
   /// A parameter from 1 to `most`. Throws kUsage.
   int64_t number(std::string_view parameter, int64_t if_absent, int64_t most) const;

@@ -1,6 +1,7 @@
 #include "observe/file_health.h"
 
 #include <algorithm>
+#include <chrono>
 
 #include "iceberg/scan_plan.h"
 #include "table/rewrites.h"
@@ -39,7 +40,29 @@ int64_t count_small_files(io::Storage& storage, const iceberg::TableMetadata& me
   return small_in(iceberg::plan_scan(storage, metadata, {.snapshot = metadata.head()}));
 }
 
+/// Of the counts of this age, only the last of each such span is kept.
+std::chrono::microseconds thinning_span(std::chrono::microseconds age) {
+  using std::chrono::days;
+  if (age < std::chrono::hours(1)) return std::chrono::minutes(10);
+  if (age < days(1)) return std::chrono::hours(3);
+  if (age < days(14)) return days(1);
+  return age < days(90) ? days(7) : std::chrono::microseconds::max();
+}
+
 }  // namespace
+
+void note_file_counts(std::vector<FileCount>& counts, const FileHealth& files, int64_t now_micros) {
+  const FileCount last = counts.empty() ? FileCount() : counts.back();
+  if (last.data_files == files.data_files && last.small_files == files.small_files) return;
+  counts.push_back({std::max(now_micros, last.at), files.data_files, files.small_files});
+  std::vector<FileCount> kept;
+  for (const FileCount& count : counts) {
+    const int64_t span = thinning_span(std::chrono::microseconds(now_micros - count.at)).count();
+    if (!kept.empty() && kept.back().at / span == count.at / span) kept.pop_back();
+    kept.push_back(count);
+  }
+  counts = std::move(kept);
+}
 
 FileHealth measure_files(io::Storage& storage, const iceberg::TableMetadata& metadata, const FileHealth& earlier) {
   const iceberg::Snapshot* head = metadata.head();

@@ -68,6 +68,13 @@ struct FileHealth {
   int64_t small_below_bytes = 0;
 };
 
+/// How many data files a table had from a time on, and how many of them were small.
+struct FileCount {
+  int64_t at = 0;
+  int64_t data_files = 0;
+  int64_t small_files = 0;
+};
+
 struct TableHealth {
   int64_t watched_since = 0;
 
@@ -88,6 +95,7 @@ struct TableHealth {
 
   bool is_paused = false;
   FileHealth files;
+  std::vector<FileCount> file_counts;  // oldest first
   double step_seconds = 0;
   std::map<std::string, int64_t> totals;        // of a step's counts, by their names in `ops.runs`
   std::map<std::string, int64_t> check_totals;  // by outcome

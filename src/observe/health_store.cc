@@ -20,6 +20,11 @@ static void from_json(const nlohmann::json& json, Cause& cause) {
 static void to_json(nlohmann::json& json, const Tally& tally) { json = tally.buckets; }
 static void from_json(const nlohmann::json& json, Tally& tally) { json.get_to(tally.buckets); }
 
+static void to_json(nlohmann::json& json, const FileCount& count) {
+  json = {count.at, count.data_files, count.small_files};
+}
+static void from_json(const nlohmann::json& json, FileCount& count) { count = {json.at(0), json.at(1), json.at(2)}; }
+
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Rate, attempts, failures)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(CheckHealth, looked_at, causes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(FileHealth, sequence_number, committed_at, rows, deleted_rows, bytes,
@@ -27,8 +32,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(FileHealth, sequence_number, com
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TableHealth, watched_since, looked_at, step_causes, next_commands,
                                                 checks, check_rate, current_as_of, completeness, slo_since,
                                                 slo_counted_until, stale_micros, incomplete_micros, is_paused, files,
-                                                step_seconds, totals, check_totals, incidents_opened, scan_day,
-                                                scanned_bytes)
+                                                file_counts, step_seconds, totals, check_totals, incidents_opened,
+                                                scan_day, scanned_bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Incident, id, table, owner, runbook, opened_at, ended_at, causes,
                                                 run_id, next_commands, receivers)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Lease, run_id, until)

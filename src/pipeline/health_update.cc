@@ -201,6 +201,7 @@ void HealthUpdate::note_files(Health& health, const Step& step, const Look& look
     table.is_paused = loaded && pause_reason(*loaded->metadata);
     table.files =
         loaded ? observe::measure_files(run_.lake.storage, *loaded->metadata, table.files) : observe::FileHealth();
+    observe::note_file_counts(table.file_counts, table.files, look.now_micros);
     if (!loaded || name != step.table || look.report.rows_written == 0) continue;
     if (auto warning = observe::partition_warning_for_batch(run_.lake.storage, *loaded))
       warnings.push_back(std::move(*warning));

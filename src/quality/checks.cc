@@ -155,9 +155,10 @@ std::vector<CheckResult> all_alike(const catalog::TableName& table, std::span<co
 
 }  // namespace
 
-std::vector<CheckResult> check_staged(const observe::RunContext& run, std::span<const catalog::Table> staged) {
+std::vector<CheckResult> check_staged(const observe::RunContext& run, std::span<const catalog::Table> staged,
+                                      const std::stop_token& stop) {
   std::vector<CheckResult> results;
-  Figures figures(run, {staged.begin(), staged.end()});
+  Figures figures(run, {staged.begin(), staged.end()}, stop);
   for (const catalog::Table& table : staged) {
     if (!gains_snapshot(run, table)) continue;
     results.append_range(run_checks({run, figures, table, true}, declared_checks(run.project, table.name, false)));
@@ -165,22 +166,23 @@ std::vector<CheckResult> check_staged(const observe::RunContext& run, std::span<
   return results;
 }
 
-std::vector<CheckResult> check_freshness(const observe::RunContext& run, const catalog::TableName& table) {
-  std::vector<CheckResult> results = check_published(run, table, declared_checks(run.project, table, true));
+std::vector<CheckResult> check_freshness(const observe::RunContext& run, const catalog::TableName& table,
+                                         const std::stop_token& stop) {
+  std::vector<CheckResult> results = check_published(run, table, declared_checks(run.project, table, true), stop);
   const catalog::TableName history = project::history_table(table.name);
   if (table.space == project::kSilver &&
       !std::ranges::contains(run.project.tables, history.name, &project::TableConfig::name)) {
-    results.append_range(check_published(run, history, declared_checks(run.project, history, true)));
+    results.append_range(check_published(run, history, declared_checks(run.project, history, true), stop));
   }
   return results;
 }
 
 std::vector<CheckResult> check_published(const observe::RunContext& run, const catalog::TableName& table,
-                                         std::span<const project::Check> checks) {
+                                         std::span<const project::Check> checks, const std::stop_token& stop) {
   if (checks.empty()) return {};
   try {
-    if (const auto loaded = run.lake.catalog.load(table)) return check_loaded(run, *loaded, checks);
-    if (run.lake.catalog.load_view(table)) return check_loaded(run, {.name = table}, checks);
+    if (const auto loaded = run.lake.catalog.load(table)) return check_loaded(run, *loaded, checks, stop);
+    if (run.lake.catalog.load_view(table)) return check_loaded(run, {.name = table}, checks, stop);
   } catch (const std::exception&) {
     Finding failure{.outcome = CheckOutcome::kCouldNotRun, .detail = reason_of(current_error())};
     return all_alike(table, checks, [&](const auto&) { return failure; });
@@ -190,8 +192,8 @@ std::vector<CheckResult> check_published(const observe::RunContext& run, const c
 }
 
 std::vector<CheckResult> check_loaded(const observe::RunContext& run, const catalog::Table& table,
-                                      std::span<const project::Check> checks) {
-  Figures figures(run, table.metadata != nullptr ? std::vector{table} : std::vector<catalog::Table>());
+                                      std::span<const project::Check> checks, const std::stop_token& stop) {
+  Figures figures(run, table.metadata != nullptr ? std::vector{table} : std::vector<catalog::Table>(), stop);
   return run_checks({run, figures, table, false}, checks);
 }
 

@@ -116,6 +116,7 @@ sql::Engine& Figures::engine() {
                                        .memory_limit_bytes = run_.project.memory_limit_bytes / 2,
                                        .threads = run_.executor.parallelism(),
                                        .pinned_tables = pinned_});
+    interruption_.emplace(stop_, [this] { engine_->interrupt(); });
   }
   return *engine_;
 }

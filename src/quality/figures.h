@@ -1,10 +1,12 @@
 #pragma once
 
 #include <expected>
+#include <functional>
 #include <map>
 #include <optional>
 #include <set>
 #include <span>
+#include <stop_token>
 #include <string>
 #include <utility>
 #include <vector>
@@ -29,7 +31,9 @@ using Number = std::optional<double>;
 /// query.
 class Figures {
  public:
-  Figures(const observe::RunContext& run, std::vector<catalog::Table> pinned) : run_(run), pinned_(std::move(pinned)) {}
+  /// Once `stop` is requested, every query fails.
+  Figures(const observe::RunContext& run, std::vector<catalog::Table> pinned, std::stop_token stop = {})
+      : run_(run), pinned_(std::move(pinned)), stop_(std::move(stop)) {}
 
   /// Their values if all have been computed, and else nothing until compute() has run. Throws what computing one threw.
   std::optional<std::vector<Number>> ask(const std::vector<Figure>& figures);
@@ -49,7 +53,9 @@ class Figures {
 
   const observe::RunContext& run_;
   std::vector<catalog::Table> pinned_;
+  std::stop_token stop_;
   std::optional<sql::Engine> engine_;
+  std::optional<std::stop_callback<std::function<void()>>> interruption_;
   std::map<std::string, std::set<std::string>> wanted_;  // aggregates by source
   std::map<Figure, std::expected<Number, Error>> known_;
 };

@@ -170,8 +170,17 @@ void TableDiff::count() {
 }
 
 std::string TableDiff::sample(DiffRows rows, int64_t limit, const PrintOptions& options) {
+  return print(sample_query(rows, limit), options);
+}
+
+std::string TableDiff::sample_as_text(DiffRows rows, int64_t limit) {
+  return print(std::format("SELECT CAST(COLUMNS(*) AS VARCHAR) FROM ({})", sample_query(rows, limit)),
+               {.format = ResultFormat::kJson});
+}
+
+std::string TableDiff::print(const std::string& query, const PrintOptions& options) {
   std::string text;
-  engine_.execute(sample_query(rows, limit),
+  engine_.execute(query,
                   [&](Result& result) { result.print(options, [&](std::string_view bytes) { text += bytes; }); });
   return text;
 }

@@ -56,10 +56,13 @@ class TableDiff {
 
   /// The first `limit` such rows, in the key's order.
   std::string sample(DiffRows rows, int64_t limit, const PrintOptions& options);
+  /// Likewise, as a JSON array of objects in which every cell is text or null, so that no parser loses a digit.
+  std::string sample_as_text(DiffRows rows, int64_t limit);
 
  private:
   void compare();
   void count();
+  std::string print(const std::string& query, const PrintOptions& options);
   std::string sample_query(DiffRows rows, int64_t limit) const;
 
   Engine& engine_;

@@ -88,3 +88,18 @@ def test_a_change_is_seen_in_its_diff_rolled_back_and_resumed(project, serve_con
     console.button("Confirm and resume").click()
     console.button("Close").click()
     expect(console.button("Pause")).to_be_visible()
+
+
+def test_a_pause_takes_effect_only_once_it_is_confirmed(project, console, expect):
+    console.sign_in("on_call", "/table?name=gold.revenue")
+    console.button("Pause").click()
+    expect(console.button("Confirm and pause")).to_be_enabled()
+    console.button("Cancel").click()
+    assert audited(project, "pause") == []
+
+    console.button("Pause").click()
+    console.page.get_by_label("Reason").fill("month's end")
+    console.button("Confirm and pause").click()
+    console.button("Close").click()
+    expect(console.page.get_by_role("main")).to_contain_text("It was paused because: month's end")
+    assert audited(project, "pause") == [("on_call", "month's end")]

@@ -1,10 +1,14 @@
+import os
+import re
+
 PAGES = {
     "/": "Check pass rate",
     "/tables": "gold.daily_revenue",
     "/table?name=silver.orders": "Profiled on",
-    "/table?name=silver.orders&tab=checks": "Passed 1 of",
+    "/table?name=silver.orders&tab=checks": "Passed 8 of",
     "/table?name=silver.orders&tab=files": "File sizes",
     "/table?name=silver.customers&tab=access": "analyst",
+    "/table?name=silver.shipments": "co2_grams (long)",
     "/incidents": "None has ended",
     "/incident?table=silver.orders": "rejected row",
     "/lineage": "landing/orders",
@@ -17,9 +21,11 @@ PAGES = {
 def test_every_page_of_the_demo_fits_a_phone_and_its_quarantine_is_replayed(project, serve_console, expect):
     (project.root / "tarn.yml").unlink()
     project.tarn("init", "--demo", project.root)
-    project.run()
     console = serve_console()
     console.sign_in()
+    expect(console.panel("Needs attention")).to_contain_text("silver.shipments")
+    expect(console.panel("Source lag").locator(".recharts-line-dot").nth(17)).to_be_visible()
+    expect(console.panel("Small files").locator(".recharts-area-curve")).to_be_attached()
     console.page.set_viewport_size({"width": 390, "height": 800})
     for path, text in PAGES.items():
         console.go_within(path)
@@ -63,3 +69,36 @@ def test_a_run_appears_without_a_reload(project, serve_console, expect):
     expect(console.page.get_by_role("main")).to_contain_text("1 written")
     project.land("events", {"id": 2}, {"id": 3}, {"id": 4})
     expect(console.page.get_by_role("main")).to_contain_text("3 written")
+
+
+def test_an_exposure_is_shown_as_affected_by_a_held_table(project, serve_console, expect):
+    board = {"name": "board", "type": "dashboard", "url": "https://bi.example/board", "depends_on": ["gold.totals"]}
+    project.configure(exposures=[board])
+    project.table("orders", checks=["min(amount) > 0"])
+    project.model("totals", "SELECT sum(amount) AS total FROM silver.orders")
+    for amount, status in [(1, 0), (-1, 3)]:
+        project.land("orders", {"amount": amount})
+        project.run(expect=status)
+    console = serve_console()
+    console.sign_in(path="/lineage")
+    cards = console.page.locator(".lineage-card")
+    expect(cards.filter(has_text="held")).to_contain_text("orders")
+    expect(cards.filter(has_text="board")).to_contain_text("exposure · affected")
+    cards.filter(has_text="board").click()
+    expect(console.page.get_by_role("link", name="Open it")).to_have_attribute("href", board["url"])
+
+
+def test_a_running_step_is_shown_and_its_run_is_followed_to_its_end(project, serve_console, expect, tmp_path):
+    pipe = tmp_path / "rows.csv"
+    os.mkfifo(pipe)
+    project.model("slow", f"FROM read_csv('{pipe}', columns = {{n: 'INT'}}, auto_detect = false)")
+    console = serve_console()
+    console.sign_in(path="/runs")
+    timeline = console.panel("tarn run")
+    expect(timeline).to_contain_text(re.compile("gold.slow.*running"))
+    console.page.get_by_role("navigation", name="Runs").get_by_role("button").filter(has_text="running").click()
+    expect(console.page).to_have_url(re.compile("run=live-"))
+
+    pipe.write_text("1\n2\n")
+
+    expect(timeline).to_contain_text("2 written")

@@ -26,7 +26,9 @@ def test_a_masked_role_finds_a_table_and_gets_only_what_its_policy_leaves(projec
     editor.fill("SELECT name, email, card FROM silver.")
     editor.press_sequentially("cu")
     page.get_by_role("option", name="customers").wait_for()
-    editor.press_sequentially("stomers ORDER BY id")
+    editor.press_sequentially("stomers ORDER BY coun")
+    page.get_by_role("option", name="country").wait_for()
+    editor.press_sequentially("try")
     page.keyboard.press("Control+Enter")
     assert console.result() == [["name", "email", "card"], ["Anke", "null", "****0001"], ["Basile", "null", "****0002"]]
 

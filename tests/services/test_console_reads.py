@@ -1,7 +1,9 @@
 """The console's read routes, and what each role learns from them."""
 
 import json
+import secrets
 import urllib.parse
+from contextlib import closing
 
 import pyarrow as pa
 import pytest
@@ -107,6 +109,10 @@ def test_the_overview_puts_the_incident_first_and_charts_what_was_recorded(lake)
     assert 0 < overview["checks"]["pass_rate"] < 1
     storage = overview["storage"]
     assert storage["history"][-1]["bytes"] == sum(table["bytes"] for table in storage["tables"]) > 0
+    assert storage["history"][-1]["small_file_ratio"] == 1
+    waited = "SELECT max(step.lag_seconds) FROM (SELECT unnest(steps) AS step FROM ops.runs)"
+    assert max(point["value"] for point in overview["lag"][0]["history"]) == lake.project.value(waited)
+    assert set(by("table", overview["lag"])) == {"bronze.customers", "bronze.orders"}
 
     lake.sql("on_call", "FROM silver.orders")
     wait_until(lambda: "on_call" in by("role", read(lake, "admin", "overview")["scans"]), "the scan's cost")
@@ -252,6 +258,49 @@ def test_a_run_shows_while_it_is_under_way(project):
         assert [(step["table"], step["status"]) for step in running()[0]["steps"]] == [("gold.slow", "running")]
         assert read(gateway, "admin", "table", table="gold.slow")["columns"] == []
         assert read(gateway, "admin", "overview")["attention"] == []
+
+
+def test_the_overview_reads_no_manifest_of_a_table_whose_health_is_current(project):
+    project.table("events", target_file_size="1MB")
+    project.land("events", *({"text": secrets.token_hex(64)} for _ in range(6_000)))
+    project.run()
+    project.land("events", {"text": "short"})
+    project.run()
+    status = by("table", project.status()["tables"])["bronze.events"]
+    write_policy(project, {"reader": {"read": ["bronze.events"]}})
+    with Gateway(project, "reader") as gateway:
+        manifests = list(project.root.glob("lake/bronze/events*/metadata/*.avro"))
+        assert manifests
+        for manifest in manifests:
+            manifest.unlink()
+        [size] = read(gateway, "reader", "overview")["storage"]["tables"]
+    assert size == {key: status[key] for key in size}
+    assert size["small_file_ratio"] == 0.5
+
+
+def test_failures_keep_to_the_roles_time_and_scan_and_end_with_their_caller(project):
+    for name, rows in {"small": 1, "large": 3_000}.items():
+        project.table(name)
+        project.land(name, *({"id": secrets.token_hex()} for _ in range(rows)))
+    project.run()
+    endless = {"failed rows": {"fail query": "FROM range(1_000_000_000_000) WHERE hash(range) = 1"}}
+    project.table("small", checks=[endless, "values in (id) must exist in silver.large (id)"])
+    project.configure(server={"limits": {"queries": 1}})
+    limits = {"hasty": {"max_time": "200ms"}, "thrifty": {"max_scan": "50KB"}, "patient": {}}
+    write_policy(project, {role: EVERYTHING | limit for role, limit in limits.items()})
+    with Gateway(project, *limits) as gateway:
+        assert "max_time" in ask(gateway, "hasty", "failures", table="silver.small").message
+        assert "max_scan" in ask(gateway, "thrifty", "failures", table="silver.small").message
+
+        def is_busy():
+            return gateway.call("patient", "POST", "/api/sql", "SELECT 1").status != 200
+
+        with closing(gateway.connection()) as connection:
+            token = {"Authorization": f"Bearer {gateway.secrets['patient']}"}
+            connection.request("GET", "/api/failures?table=silver.small", headers=token)
+            wait_until(lambda: project.value("SELECT count(*) FROM ops.audit WHERE actor = 'patient'"), "the read")
+            assert is_busy()
+        wait_until(lambda: not is_busy(), "the query's slot")
 
 
 def test_a_model_that_has_lost_its_input_spoils_only_the_lineage(project):

@@ -44,7 +44,7 @@ export interface Overview {
   interval_seconds: number;
   /** Most urgent first. */
   attention: Attention[];
-  /** Null without `ops.runs`, like `runs` and `sources`. */
+  /** Null without `ops.runs`, like `runs`, `lag` and `sources`. */
   slos: Slo[] | null;
   runs: {
     success_rate: number | null;
@@ -57,14 +57,16 @@ export interface Overview {
       bytes_scanned: number;
     }[];
   } | null;
-  /** The lake keeps no history of lag. Only databases are listed. */
+  /** For each bronze table that took input, the longest that any waited in each interval, in seconds. Worst first. */
+  lag: { table: string; history: Point[] }[] | null;
+  /** The databases that this server follows, as they stand now. */
   sources: { name: string; up: boolean; lag_bytes: number }[] | null;
   /** Null without `ops.checks`. */
   checks: { pass_rate: number | null; history: { at: Time; passed: number; failed: number }[] } | null;
   /** Of the tables that the caller reads with no mask or filter. The history goes back as far as their snapshots. */
   storage: {
-    tables: (Size & { table: string })[];
-    history: { at: Time; bytes: number; files: number }[];
+    tables: (Pick<Size, "rows" | "bytes" | "files" | "small_file_ratio"> & { table: string })[];
+    history: { at: Time; bytes: number; files: number; small_file_ratio: number | null }[];
   };
   /** Roles' SQL, by day. Null without `ops.usage`. */
   scans: { at: Time; role: string; bytes: number; cost: number }[] | null;

@@ -246,6 +246,8 @@ export interface Step {
   seconds: number;
   notes: string[];
   error: string | null;
+  /** Of a step to bronze: how long its oldest input had waited. An earlier release's runs lack it. */
+  lag_seconds?: number | null;
 }
 
 export interface Run {

@@ -1,4 +1,4 @@
-import { Button, Stack, Text } from "@mantine/core";
+import { Anchor, Button, Stack, Text } from "@mantine/core";
 import { CircleCheck } from "lucide-react";
 import { Link } from "react-router";
 import { LIVE, useRead } from "../api/queries";
@@ -64,7 +64,14 @@ function Incidents({ incidents }: { incidents: Incident[] }) {
           first={20}
           empty={<Empty title="None has ended yet" />}
           fields={[
-            { title: "Table", show: ({ table }) => <b>{table}</b> },
+            {
+              title: "Table",
+              show: ({ table }) => (
+                <Anchor component={Link} to={incidentLink(table)} fw={550}>
+                  {table}
+                </Anchor>
+              ),
+            },
             { title: "Cause", wraps: true, show: causes },
             { title: "Opened (UTC)", show: ({ opened_at }) => moment(opened_at) },
             { title: "Lasted", numeric: true, show: (incident) => duration(lasted(incident)) },

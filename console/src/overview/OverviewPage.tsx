@@ -70,7 +70,7 @@ export default function OverviewPage() {
   return (
     <Page
       title="Overview"
-      about={query.data && `As of ${moment(query.data.now)} UTC${query.error ? `. ${query.error.message}` : ""}`}
+      about={query.data && `As of ${moment(query.data.now)} UTC`}
       actions={<SegmentedControl size="xs" aria-label="Period" data={PERIODS} value={hours} onChange={setHours} />}
     >
       <Loaded query={query}>

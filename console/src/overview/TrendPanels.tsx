@@ -1,50 +1,61 @@
-import { Cable } from "lucide-react";
+import { Text } from "@mantine/core";
 import type { Overview, Point } from "../api/reads";
-import { bytes, compact, money, percent, plural } from "../ui/format";
+import { bytes, compact, count, duration, money, percent } from "../ui/format";
 import { TableName } from "../ui/labels";
-import { Meters } from "../ui/Meters";
 import { Panel } from "../ui/Page";
-import { Empty } from "../ui/states";
 import { TimeChart } from "../ui/TimeChart";
 
 function points<Row extends { at: string }>(rows: Row[], value: (row: Row) => number): Point[] {
   return rows.map((row) => ({ at: row.at, value: value(row) }));
 }
 
-function SmallFiles({ tables }: Pick<Overview["storage"], "tables">) {
-  const worst = tables.toSorted(
-    (left, right) => right.small_file_ratio * right.files - left.small_file_ratio * left.files,
-  );
+const LAGGING_TABLES = 4;
+
+function SmallFiles({ tables, history }: Overview["storage"]) {
+  const small = (table: (typeof tables)[number]) => Math.round(table.small_file_ratio * table.files);
+  const [worst] = tables.toSorted((left, right) => small(right) - small(left));
+  const shares = history.flatMap(({ at, small_file_ratio: value }) => (value === null ? [] : [{ at, value }]));
   return (
-    <Panel title="Small files" about="The share below a quarter of the target size">
-      <Meters
-        meters={worst.slice(0, 5).map(({ table, files, small_file_ratio: share }) => ({
-          name: table,
-          label: <TableName name={table} />,
-          text: `${percent(share)} of ${plural(files, "file")}`,
-          share,
-        }))}
+    <Panel
+      title="Small files"
+      about={
+        worst && small(worst) > 0 ? (
+          <>
+            The most are in <TableName name={worst.table} tab="files" />: {count(small(worst))}
+          </>
+        ) : (
+          "None is below a quarter of its target size"
+        )
+      }
+    >
+      <TimeChart
+        kind="area"
+        isShare
+        format={percent}
+        series={[{ label: "Below a quarter of the target", color: "grape.5", points: shares }]}
       />
     </Panel>
   );
 }
 
-function SourceLag({ sources }: { sources: NonNullable<Overview["sources"]> }) {
-  const longest = Math.max(1, ...sources.map((source) => source.lag_bytes));
+function SourceLag({ lag, sources }: { lag: NonNullable<Overview["lag"]>; sources: Overview["sources"] }) {
+  const worst = lag.length > LAGGING_TABLES ? `, in the ${LAGGING_TABLES} worst tables` : "";
   return (
-    <Panel title="Source lag" about="The part of a database's log that is yet to be read">
-      {sources.length === 0 && (
-        <Empty icon={Cable} title="No database is followed">
-          For files and streams, see freshness.
-        </Empty>
-      )}
-      <Meters
-        meters={sources.map(({ name, up, lag_bytes }) =>
-          up
-            ? { name, text: bytes(lag_bytes), share: lag_bytes / longest }
-            : { name, text: "down", share: 1, color: "red" },
-        )}
+    <Panel title="Source lag" about={`The longest that input waited${worst}`}>
+      <TimeChart
+        isSparse
+        hasLegend
+        format={duration}
+        empty="No input was taken in this period."
+        series={lag
+          .slice(0, LAGGING_TABLES)
+          .map(({ table, history }) => ({ label: table.replace(/^bronze\./, ""), points: history }))}
       />
+      {sources?.map(({ name, up, lag_bytes }) => (
+        <Text key={name} size="xs" c={up ? "dimmed" : "red"} className="wraps">
+          {name} {up ? `has ${bytes(lag_bytes)} of log yet to be read` : "does not answer"}
+        </Text>
+      ))}
     </Panel>
   );
 }
@@ -57,6 +68,7 @@ function ScanCost({ scans }: { scans: NonNullable<Overview["scans"]> }) {
       <TimeChart
         kind="bar"
         format={bytes}
+        hasLegend
         empty="No role ran SQL in this period."
         series={roles.map((role) => ({
           label: role,
@@ -70,7 +82,7 @@ function ScanCost({ scans }: { scans: NonNullable<Overview["scans"]> }) {
   );
 }
 
-export function TrendPanels({ checks, runs, storage, scans, sources }: Overview) {
+export function TrendPanels({ checks, runs, storage, scans, lag, sources }: Overview) {
   const checked = checks?.history.filter(({ passed, failed }) => passed + failed > 0);
   return (
     <>
@@ -90,6 +102,7 @@ export function TrendPanels({ checks, runs, storage, scans, sources }: Overview)
           />
         </Panel>
       )}
+      {lag && <SourceLag lag={lag} sources={sources} />}
       {runs && (
         <Panel title="Rows" about="Written by runs, and quarantined">
           <TimeChart
@@ -115,7 +128,7 @@ export function TrendPanels({ checks, runs, storage, scans, sources }: Overview)
               series={[{ label: "Stored", points: points(storage.history, (point) => point.bytes) }]}
             />
           </Panel>
-          <SmallFiles tables={storage.tables} />
+          <SmallFiles {...storage} />
         </>
       )}
       {runs && (
@@ -130,7 +143,6 @@ export function TrendPanels({ checks, runs, storage, scans, sources }: Overview)
         </Panel>
       )}
       {scans && <ScanCost scans={scans} />}
-      {sources && <SourceLag sources={sources} />}
     </>
   );
 }

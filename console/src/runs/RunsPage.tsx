@@ -2,7 +2,7 @@ import { Code, Grid, NavLink, Paper, Select } from "@mantine/core";
 import { Activity } from "lucide-react";
 import { every, useRead } from "../api/queries";
 import type { Run } from "../api/reads";
-import { duration, moment } from "../ui/format";
+import { duration, milliseconds, moment } from "../ui/format";
 import { State } from "../ui/labels";
 import { useParameter } from "../ui/links";
 import { Page } from "../ui/Page";
@@ -23,9 +23,16 @@ function OlderRun({ id }: { id: string }) {
   );
 }
 
+/** A run under way has a provisional id, with its start in it. It leads to the same run once that is recorded. */
+function lastingId(id: string | null, runs: Run[]) {
+  if (!id?.startsWith("live-") || runs.some(({ run_id }) => run_id === id)) return id;
+  const started = Math.floor(Number(id.slice("live-".length)) / 1000);
+  return runs.findLast((run) => run.finished_at && milliseconds(run.started_at) >= started)?.run_id;
+}
+
 function Runs({ runs }: { runs: Run[] }) {
   const [chosen, choose] = useParameter("run");
-  const id = chosen ?? (runs.find((run) => !isIdle(run)) ?? runs[0])?.run_id;
+  const id = lastingId(chosen, runs) ?? (runs.find((run) => !isIdle(run)) ?? runs[0])?.run_id;
   const shown = runs.find(({ run_id }) => run_id === id);
   if (!id) {
     return (

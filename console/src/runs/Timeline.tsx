@@ -51,7 +51,12 @@ export function Timeline(run: Run) {
             </Grid>
             <Text size="xs" c="dimmed">
               <Prose
-                text={[rowCounts(step), step.bytes_scanned > 0 && `${bytes(step.bytes_scanned)} read`, ...step.notes]
+                text={[
+                  rowCounts(step),
+                  step.lag_seconds != null && `input waited ${duration(step.lag_seconds)}`,
+                  step.bytes_scanned > 0 && `${bytes(step.bytes_scanned)} read`,
+                  ...step.notes,
+                ]
                   .filter(Boolean)
                   .join(" · ")}
               />

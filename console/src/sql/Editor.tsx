@@ -1,11 +1,12 @@
 import { acceptCompletion, autocompletion, closeBrackets } from "@codemirror/autocomplete";
 import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
-import { PostgreSQL, sql, type SQLNamespace } from "@codemirror/lang-sql";
 import { bracketMatching, HighlightStyle, syntaxHighlighting } from "@codemirror/language";
 import { Compartment } from "@codemirror/state";
 import { EditorView, keymap, lineNumbers, placeholder } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
 import { useEffect, useEffectEvent, useRef } from "react";
+import type { Catalog } from "../api/reads";
+import { sqlLanguage } from "./completion";
 
 const colors = HighlightStyle.define([
   { tag: tags.keyword, color: "var(--mantine-color-violet-text)", fontWeight: "600" },
@@ -27,12 +28,12 @@ const language = new Compartment();
 
 interface Props {
   text: string;
-  schema: SQLNamespace;
+  catalog: Catalog | undefined;
   onChange: (text: string) => void;
   onRun: () => void;
 }
 
-export function Editor({ text, schema, onChange, onRun }: Props) {
+export function Editor({ text, catalog, onChange, onRun }: Props) {
   const parent = useRef<HTMLDivElement>(null);
   const view = useRef<EditorView>(null);
   const changed = useEffectEvent(onChange);
@@ -73,9 +74,8 @@ export function Editor({ text, schema, onChange, onRun }: Props) {
   }, [text]);
 
   useEffect(() => {
-    const support = sql({ dialect: PostgreSQL, schema, upperCaseKeywords: true });
-    view.current?.dispatch({ effects: language.reconfigure(support) });
-  }, [schema]);
+    view.current?.dispatch({ effects: language.reconfigure(sqlLanguage(catalog?.tables ?? [])) });
+  }, [catalog]);
 
   return <div ref={parent} />;
 }

@@ -2,10 +2,9 @@ import { Button, Grid, Group, Kbd, Paper, Stack, Text } from "@mantine/core";
 import { useDebouncedValue } from "@mantine/hooks";
 import { useMutation } from "@tanstack/react-query";
 import { Play, SquareTerminal } from "lucide-react";
-import { useEffect, useMemo, useRef, useState } from "react";
+import { useEffect, useRef, useState } from "react";
 import { useLocation, useNavigate } from "react-router";
 import { useRead } from "../api/queries";
-import type { Catalog } from "../api/reads";
 import { runSql } from "../api/sql";
 import { bytes, money } from "../ui/format";
 import { selectAll, sqlLink } from "../ui/links";
@@ -17,9 +16,6 @@ import { TableBrowser } from "./TableBrowser";
 
 /** The statement goes in the address of the request, which servers limit. */
 const MAX_ESTIMATED_LENGTH = 6000;
-
-const completions = (catalog: Catalog | undefined) =>
-  Object.fromEntries(catalog?.tables.map(({ name, columns }) => [name, columns.map((column) => column.name)]) ?? []);
 
 function Estimate({ sql }: { sql: string }) {
   const enabled = sql !== "" && encodeURIComponent(sql).length < MAX_ESTIMATED_LENGTH;
@@ -55,7 +51,6 @@ function useStatement() {
 
 export default function SqlPage() {
   const catalog = useRead("catalog").data;
-  const schema = useMemo(() => completions(catalog), [catalog]);
   const { text, setText, settled } = useStatement();
   const running = useRef<AbortController>(null);
   const query = useMutation({
@@ -78,7 +73,7 @@ export default function SqlPage() {
         <Grid.Col span={{ base: 12, md: 9 }}>
           <Stack>
             <Paper className="ruled">
-              <Editor text={text} schema={schema} onChange={setText} onRun={run} />
+              <Editor text={text} catalog={catalog} onChange={setText} onRun={run} />
               <Group p="xs" gap="sm" wrap="nowrap">
                 <Button
                   size="xs"

@@ -9,7 +9,7 @@ import { Empty } from "../ui/states";
 import { DiffView } from "./DiffView";
 
 export function SnapshotsTab({ detail }: { detail: TableDetail }) {
-  const { name, snapshots, size } = detail;
+  const { name, snapshots, size, filtered } = detail;
   const [chosen, choose] = useParameter("snapshot");
   const shown = snapshots.find(({ snapshot_id }) => snapshot_id === chosen);
   const canCompare = ({ parent_id }: Snapshot) =>
@@ -20,7 +20,11 @@ export function SnapshotsTab({ detail }: { detail: TableDetail }) {
         rows={snapshots}
         first={25}
         empty={
-          <Empty title="It has no snapshot">A view has none, and a table gets its first with its first rows.</Empty>
+          filtered ? (
+            <Empty title="They are not told under a row filter">They would show when others' rows changed.</Empty>
+          ) : (
+            <Empty title="It has no snapshot">A view has none, and a table gets its first with its first rows.</Empty>
+          )
         }
         fields={[
           { title: "Committed (UTC)", show: (snapshot) => moment(snapshot.committed_at) },

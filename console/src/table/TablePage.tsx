@@ -94,10 +94,14 @@ function Details({ table }: { table: TableDetail }) {
         <Figure
           label="Updated"
           value={<When time={table.updated_at} />}
-          note={plural(table.snapshots.length, "snapshot")}
+          note={table.filtered ? "Not told under a row filter" : plural(table.snapshots.length, "snapshot")}
         />
       </SimpleGrid>
-      <Tabs value={tab ?? "schema"} onChange={setTab} keepMounted={false}>
+      <Tabs
+        value={TABS.some(([label]) => label.toLowerCase() === tab) ? tab : "schema"}
+        onChange={setTab}
+        keepMounted={false}
+      >
         <Tabs.List mb="md">
           {TABS.map(([label]) => (
             <Tabs.Tab key={label} value={label.toLowerCase()}>

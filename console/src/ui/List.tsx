@@ -18,6 +18,9 @@ interface Props<Row> {
   isMarked?: (row: Row) => boolean;
 }
 
+const bringIntoView = (row: HTMLElement | null) =>
+  void requestAnimationFrame(() => row?.scrollIntoView({ block: "nearest" }));
+
 /** A table of records. It shows the `first` of them, and the rest when asked. */
 export function List<Row>({ rows, fields, empty, first = 50, isMarked }: Props<Row>) {
   const [showsAll, setShowsAll] = useState(false);
@@ -38,7 +41,11 @@ export function List<Row>({ rows, fields, empty, first = 50, isMarked }: Props<R
           </Table.Thead>
           <Table.Tbody>
             {shown.map((row, index) => (
-              <Table.Tr key={index} bg={isMarked?.(row) ? "var(--mantine-primary-color-light)" : undefined}>
+              <Table.Tr
+                key={index}
+                ref={isMarked?.(row) ? bringIntoView : undefined}
+                bg={isMarked?.(row) ? "var(--mantine-primary-color-light)" : undefined}
+              >
                 {fields.map(({ title, show, numeric, wraps }) => (
                   <Table.Td
                     key={title}

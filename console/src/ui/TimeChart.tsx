@@ -13,11 +13,15 @@ interface Props {
   /** A level to stay on one side of. */
   limit?: { value: number; label: string };
   isShare?: boolean;
+  /** Nothing was measured between its points, so a few are marked. */
+  isSparse?: boolean;
+  hasLegend?: boolean;
   height?: number;
   empty?: string;
 }
 
-export function TimeChart({ series, format, kind = "line", limit, isShare, height = 170, empty }: Props) {
+export function TimeChart(props: Props) {
+  const { series, format, kind = "line", limit, isShare, isSparse, hasLegend, height = 170, empty } = props;
   const byTime = new Map<number, Record<string, number>>();
   series.forEach(({ points }, index) => {
     for (const { at, value } of points) {
@@ -59,7 +63,14 @@ export function TimeChart({ series, format, kind = "line", limit, isShare, heigh
       composedChartProps={{ margin: { top: 8 } }}
       gridProps={{ yAxisId: "left" }}
       strokeDasharray="3 4"
-      withDots={series.some(({ points }) => points.length < 3)}
+      withDots={series.some(({ points }) => points.length < (isSparse ? 30 : 3))}
+      withLegend={hasLegend}
+      legendProps={{ verticalAlign: "bottom" }}
+      styles={{
+        legend: { paddingTop: 0, justifyContent: "center" },
+        legendItem: { padding: "2px 6px" },
+        legendItemName: { fontSize: 12 },
+      }}
       barProps={{ stackId: "all", barSize }}
       areaProps={{ fillOpacity: 0.12 }}
       xAxisProps={{

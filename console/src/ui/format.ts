@@ -20,9 +20,15 @@ const dayAndTime = new Intl.DateTimeFormat("en", {
 
 export const count = (value: Figure) => (value == null ? UNKNOWN : whole.format(value));
 export const compact = (value: Figure) => (value == null ? UNKNOWN : short.format(value));
-export const percent = (value: Figure) => (value == null ? UNKNOWN : share.format(value));
 export const money = (value: number) => (value > 0 && value < 0.01 ? "under a cent" : dollars.format(value));
 export const plural = (value: number, noun: string) => `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
+
+/** Only none is 0%, and only all is 100%: one failure in ten thousand must show. */
+export function percent(value: Figure): string {
+  if (value == null) return UNKNOWN;
+  if (value > 0 && value < 0.001) return "< 0.1%";
+  return value > 0.999 && value < 1 ? "> 99.9%" : share.format(value);
+}
 
 const rounded = (value: number) => String(Number(value.toFixed(value < 10 ? 1 : 0)));
 

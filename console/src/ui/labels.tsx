@@ -47,9 +47,9 @@ export function Tags({ tags }: { tags: Record<string, string> }) {
   );
 }
 
-export function TableName({ name }: { name: string }) {
+export function TableName({ name, tab }: { name: string; tab?: string }) {
   return (
-    <Anchor component={Link} to={tableLink(name)} fw={550}>
+    <Anchor component={Link} to={tableLink(name, tab)} fw={550}>
       {name}
     </Anchor>
   );

@@ -2,7 +2,8 @@ import { Alert, Button, Skeleton, Stack, Text, ThemeIcon } from "@mantine/core";
 import type { UseQueryResult } from "@tanstack/react-query";
 import { CircleAlert, Inbox, Lock, type LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
-import { ApiError } from "../api/http";
+import { hasStatus } from "../api/http";
+import { clock } from "./format";
 
 export function Empty(props: { title: string; icon?: LucideIcon; color?: string; children?: ReactNode }) {
   const Icon = props.icon ?? Inbox;
@@ -48,14 +49,25 @@ export function Loading() {
 /** A query's data, or why there is none. What was loaded stays while the server is away, but not once it is refused. */
 export function Loaded<T>({ query, children }: { query: UseQueryResult<T>; children: (data: T) => ReactNode }) {
   const { data, error } = query;
-  if (error instanceof ApiError && error.status === 403) {
+  if (error && hasStatus(error, 403)) {
     return (
       <Empty icon={Lock} title="Your role may not see this">
         {error.message}
       </Empty>
     );
   }
-  if (data !== undefined) return children(data);
+  if (data !== undefined && !hasStatus(error, 404)) {
+    return (
+      <>
+        {error && (
+          <Alert color="yellow" py="xs" icon={<CircleAlert />}>
+            This is as it was at {clock(query.dataUpdatedAt)} UTC. {error.message}
+          </Alert>
+        )}
+        {children(data)}
+      </>
+    );
+  }
   if (error) return <Failure error={error} title="This could not be loaded" retry={() => void query.refetch()} />;
   return <Loading />;
 }
