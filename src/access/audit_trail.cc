@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/calendar.h"
+#include "diagnosis/alerts.h"
 #include "maintain/table_turns.h"
 #include "observe/alert_delivery.h"
 #include "observe/health_store.h"
@@ -50,8 +51,10 @@ std::optional<observe::Health> spend_scan_budgets(const observe::RunContext& run
     role.scanned_bytes = bytes + (std::exchange(role.scan_day, key.first) == key.first ? role.scanned_bytes : 0);
   }
   const int64_t now = run.lake.clock.now_micros();
+  const size_t queued = health.outbox.size();
   const observe::OpsRows incidents = observe::update_incidents(health, run.project, watched, run.run_id, now);
-  warnings = observe::claim_alerts(health, run, now);
+  warnings = diagnosis::diagnose_alerts(run, health, queued, now);
+  warnings.append_range(observe::claim_alerts(health, run, now));
   observe::store_health(runs, health);
   drafts.insert(drafts.begin(), std::move(runs));  // it decides, as in a run
   if (!incidents.rows.empty()) drafts.push_back(observe::draft_with_rows(run, incidents));

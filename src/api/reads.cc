@@ -20,6 +20,7 @@ constexpr auto kReads = std::to_array<NamedRead>({
     {"sample", read_sample},
     {"diff", read_diff},
     {"incidents", read_incidents},
+    {"diagnosis", read_diagnosis},
     {"failures", read_failures},
     {"quarantine", read_quarantine},
     {"runs", read_runs},

@@ -25,6 +25,7 @@ Json read_estimate(Sight& sight);
 Json read_incidents(Sight& sight);
 Json read_failures(Sight& sight);
 Json read_runs(Sight& sight);
+Json read_diagnosis(Sight& sight);
 
 // Parts that several have.
 

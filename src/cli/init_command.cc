@@ -6,6 +6,7 @@
 #include <format>
 #include <print>
 
+#include "base/shell_text.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/demo_history.h"
@@ -73,16 +74,6 @@ void write_new_file(const std::filesystem::path& path, std::string_view text) {
   io::Descriptor file(path, O_WRONLY | O_CREAT | O_EXCL);
   file.write_at(0, text);
   file.close();
-}
-
-std::string as_shell_word(const std::string& text) {
-  const auto is_plain = [](char c) {
-    return std::isalnum(static_cast<unsigned char>(c)) != 0 || std::string_view("_-./").contains(c);
-  };
-  if (std::ranges::all_of(text, is_plain)) return text;
-  std::string quoted = "'";
-  for (const char c : text) quoted += c == '\'' ? std::string(R"('\'')") : std::string(1, c);
-  return quoted + "'";
 }
 
 void print_next_commands(const std::filesystem::path& root, bool demo, bool is_replayed) {

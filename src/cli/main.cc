@@ -6,6 +6,7 @@
 #include "cli/access_commands.h"
 #include "cli/agent_commands.h"
 #include "cli/commands.h"
+#include "cli/diagnose_command.h"
 #include "cli/erase_command.h"
 #include "cli/export_command.h"
 #include "cli/maintain_command.h"
@@ -26,6 +27,7 @@ struct Arguments {
   RunOptions run;
   QuarantineOptions quarantine;
   CheckOptions check;
+  DiagnoseOptions diagnose;
   DiffOptions diff;
   LineageOptions lineage;
   MaintainOptions maintain;
@@ -260,6 +262,28 @@ void declare_repair_commands(CLI::App& app, Arguments& args) {
   rebuild->add_option("--to", args.rebuild.to, "The last, likewise");
 }
 
+void declare_diagnose_command(CLI::App& app, Arguments& args) {
+  DiagnoseOptions& options = args.diagnose;
+  CLI::App* command = add_command(app, args, "diagnose", "Find why a table is in trouble, and what mends it",
+                                  [&args] { return diagnose_command(args.global, args.diagnose); });
+  command->add_option("TABLE", options.table, "Such as gold.revenue, with all that it is made from (default: all)");
+  command->add_flag("--explain", options.explains, "Add the words of the language model under `llm` in tarn.yml");
+  command->add_flag("--apply", options.applies, "Run the remedy, if it is only a retry");
+  CLI::Option* ticket = command->add_flag("--ticket", options.tickets, "Post the findings to the project's webhooks");
+  command
+      ->add_option_function<std::string>(
+          "--ticket-url", [&options](const std::string& url) { options.ticket_url = url; },
+          "Post them to this one instead")
+      ->type_name("URL")
+      ->excludes(ticket);
+  command
+      ->add_option_function<std::string>(
+          "--as", [&options](const std::string& role) { options.role = role; },
+          "See just what this role of policies.yml does")
+      ->type_name("ROLE");
+  command->add_flag("--json", options.json, kJsonHelp);
+}
+
 void declare_erase_command(CLI::App& app, Arguments& args) {
   CLI::App* erase = add_command(app, args, "erase", "Remove a subject from a table and all that came from it, for good",
                                 [&args] { return erase_command(args.global, args.erase); });
@@ -369,6 +393,7 @@ void declare_commands(CLI::App& app, Arguments& args) {
   declare_quarantine_commands(app, args);
   declare_maintain_command(app, args);
   declare_recovery_commands(app, args);
+  declare_diagnose_command(app, args);
   declare_erase_command(app, args);
   declare_export_commands(app, args);
   declare_agent_commands(app, args);

@@ -121,7 +121,7 @@ nlohmann::ordered_json sources_as_json(const project::Project& project) {
                                     {"lag_bytes", nullptr},  {"retained_bytes", nullptr}, {"error", nullptr}};
     try {
       const auto slot = source::PostgresDatabase(source).slot();
-      entry["state"] = !slot ? "absent" : slot->is_lost ? "lost" : slot->is_active ? "streaming" : "idle";
+      entry["state"] = slot ? slot->state() : "absent";
       if (slot) entry.update({{"lag_bytes", slot->lag_bytes}, {"retained_bytes", slot->retained_bytes}});
     } catch (const Error& error) {
       entry["error"] = error.what();

@@ -32,17 +32,23 @@ std::string lack_of_room(const project::YarnSettings& yarn, const std::string& u
 
 }  // namespace
 
+std::vector<std::string> lacks_of_room(const project::YarnSettings& yarn, io::Http& http) {
+  std::vector<std::string> lacks;
+  for (const std::string& url : yarn.urls) {
+    if (lacks.emplace_back(lack_of_room(yarn, url, http)).empty()) return {};
+  }
+  return lacks;
+}
+
 void wait_for_room_on_yarn(const project::SparkSettings& settings, io::Http& http, Clock& clock,
                            const std::stop_token& stop) {
   using std::chrono::milliseconds;
   const project::YarnSettings& yarn = settings.yarn;
   const int64_t started = clock.now_micros();
   const auto waited = [&] { return milliseconds((clock.now_micros() - started) / 1000); };
-  while (!yarn.urls.empty()) {
-    std::vector<std::string> lacks;
-    for (const std::string& url : yarn.urls) {
-      if (lacks.emplace_back(lack_of_room(yarn, url, http)).empty()) return;
-    }
+  while (true) {
+    const std::vector<std::string> lacks = lacks_of_room(yarn, http);
+    if (lacks.empty()) return;
     if (waited() >= settings.capacity_timeout) {
       throw Error(ErrorKind::kBusy,
                   std::format("YARN has not had {} MB and {} free for {}: {}",

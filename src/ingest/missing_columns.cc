@@ -48,4 +48,14 @@ std::vector<std::string> note_missing_columns(const iceberg::TableMetadata& befo
   return roll.notes;
 }
 
+std::vector<std::string> missing_columns(const iceberg::TableMetadata& bronze) {
+  const std::string ids =
+      std::format(",{},", table::progress_text(table::progress_of(bronze), std::string(kMissingProgress)));
+  std::vector<std::string> names;
+  for (const iceberg::Field& column : bronze.schema().fields) {
+    if (ids.contains(std::format(",{},", std::to_underlying(column.id)))) names.push_back(column.name);
+  }
+  return names;
+}
+
 }  // namespace tarn::ingest

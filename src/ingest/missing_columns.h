@@ -13,4 +13,7 @@ namespace tarn::ingest {
 std::vector<std::string> note_missing_columns(const iceberg::TableMetadata& before, const iceberg::Schema& schema,
                                               const decode::Attendance& attendance, table::Progress& progress);
 
+/// The names of those of bronze's columns that are remembered so.
+std::vector<std::string> missing_columns(const iceberg::TableMetadata& bronze);
+
 }  // namespace tarn::ingest

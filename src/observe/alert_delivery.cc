@@ -34,27 +34,6 @@ bool holds_lease(const Health& health, const AlertReceiver& receiver, const RunC
   return lease != health.leases.end() && lease->second.run_id == run.run_id;
 }
 
-/// What went wrong, without the request or the answer's body, which may repeat a secret.
-std::optional<std::string> post_alert(const AlertReceiver& receiver, const std::string& body, io::Http& http,
-                                      Clock& clock) {
-  io::HttpRequest request{.url = receiver.url, .headers = receiver.headers, .timeout = kAnswerTimeout};
-  request.headers.emplace_back("Content-Type", "application/json");
-  const int64_t give_up_at = clock.now_micros() + std::chrono::microseconds(kAnswerTimeout).count() / 2;
-  for (size_t retries = 0;; ++retries) {
-    std::string obstacle;
-    try {
-      const int status = http.post(request, body).status;
-      if (status / 100 == 2) return std::nullopt;
-      obstacle = std::format("HTTP status {}", status);
-      if (status != 408 && status != 429 && status < 500) return obstacle;
-    } catch (const Error& error) {
-      obstacle = error.what();
-    }
-    if (retries == kRetryPauses.size() || clock.now_micros() > give_up_at) return obstacle;
-    clock.sleep(kRetryPauses[retries]);
-  }
-}
-
 Delivery send_queue(const Health& health, const AlertReceiver& receiver, const RunContext& run, io::Http& http,
                     int64_t stop_at) {
   Delivery delivery;
@@ -111,6 +90,26 @@ void drop_abandoned_alerts(Health& health, const project::Project& project, int6
 }
 
 }  // namespace
+
+std::optional<std::string> post_alert(const AlertReceiver& receiver, const std::string& body, io::Http& http,
+                                      Clock& clock) {
+  io::HttpRequest request{.url = receiver.url, .headers = receiver.headers, .timeout = kAnswerTimeout};
+  request.headers.emplace_back("Content-Type", "application/json");
+  const int64_t give_up_at = clock.now_micros() + std::chrono::microseconds(kAnswerTimeout).count() / 2;
+  for (size_t retries = 0;; ++retries) {
+    std::string obstacle;
+    try {
+      const int status = http.post(request, body).status;
+      if (status / 100 == 2) return std::nullopt;
+      obstacle = std::format("HTTP status {}", status);
+      if (status != 408 && status != 429 && status < 500) return obstacle;
+    } catch (const Error& error) {
+      obstacle = error.what();
+    }
+    if (retries == kRetryPauses.size() || clock.now_micros() > give_up_at) return obstacle;
+    clock.sleep(kRetryPauses[retries]);
+  }
+}
 
 int64_t waiting_alerts(const Health& health, const std::string& receiver) {
   return std::ranges::count_if(health.outbox, [&](const auto& alert) { return alert.receivers.contains(receiver); });

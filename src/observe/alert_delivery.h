@@ -11,6 +11,11 @@
 // it, so overlapping runs neither repeat nor reorder them. A run that dies before its record of a delivery repeats it.
 namespace tarn::observe {
 
+/// Sends one message, with a few tries. Gives what went wrong, without the request or the answer's body, which may
+/// repeat a secret.
+std::optional<std::string> post_alert(const project::AlertReceiver& receiver, const std::string& body, io::Http& http,
+                                      Clock& clock);
+
 /// How many alerts this receiver has yet to take.
 int64_t waiting_alerts(const Health& health, const std::string& receiver);
 

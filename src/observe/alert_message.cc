@@ -57,6 +57,27 @@ std::string escape_for_slack(std::string_view text) {
   return escaped;
 }
 
+std::vector<std::string> diagnosis_lines(const BriefDiagnosis& diagnosis) {
+  if (diagnosis.cause.empty()) return {};
+  std::vector<std::string> lines = {std::format("Likely cause ({}): {}", diagnosis.cause, diagnosis.summary)};
+  for (const std::string& evidence : diagnosis.evidence) lines.push_back("Evidence: " + evidence);
+  lines.push_back("Remedy: " + diagnosis.remedy);
+  lines.push_back("Command: " + diagnosis.command);
+  return lines;
+}
+
+AlertJson diagnosis_message(const BriefDiagnosis& diagnosis) {
+  if (diagnosis.cause.empty()) return nullptr;
+  auto evidence = AlertJson::array();
+  for (const std::string& line : diagnosis.evidence) evidence.push_back(one_line(line));
+  return {{"cause", diagnosis.cause},
+          {"table", diagnosis.table},
+          {"summary", one_line(diagnosis.summary)},
+          {"evidence", evidence},
+          {"remedy", one_line(diagnosis.remedy)},
+          {"command", diagnosis.command}};
+}
+
 AlertJson slack_message(const std::string& project_name, const Incident& incident) {
   std::vector<std::string> lines = {headline(project_name, incident)};
   if (incident.ended_at == 0) {
@@ -70,6 +91,7 @@ AlertJson slack_message(const std::string& project_name, const Incident& inciden
   }
   if (!incident.owner.empty()) lines.push_back("Owner: " + incident.owner);
   lines.push_back("Run: " + incident.run_id);
+  lines.append_range(diagnosis_lines(incident.diagnosis));
   for (const std::string& command : incident.next_commands) lines.push_back("Next: " + command);
   for (std::string& line : lines) line = escape_for_slack(one_line(line));
   return {{"text", join(lines, "\n")}, {"mrkdwn", false}, {"link_names", false}, {"unfurl_links", false}};
@@ -97,7 +119,8 @@ AlertJson webhook_message(const std::string& project_name, const Incident& incid
       {"opened_at", format_timestamp(incident.opened_at) + "Z"},
       {"ended_at", has_ended ? AlertJson(format_timestamp(incident.ended_at) + "Z") : AlertJson()},
       {"seconds_to_recovery", has_ended ? AlertJson(to_seconds(incident.ended_at - incident.opened_at)) : AlertJson()},
-      {"next_commands", incident.next_commands}};
+      {"next_commands", incident.next_commands},
+      {"diagnosis", diagnosis_message(incident.diagnosis)}};
 }
 
 /// Events API v2.

@@ -48,6 +48,30 @@ struct Cause {
   std::string name;     // of a check, or an SLO as it is declared
   std::string outcome;  // of a check
   std::optional<double> value;
+
+  // Of a check, for a diagnosis.
+  std::string measure;  // its `kind` in `ops.checks`
+  std::vector<std::string> columns;
+  std::string detail;  // only where it is made of counts
+};
+
+/// Why a step failed. The error's message is in `ops.runs` alone, where an erasure can reach it.
+struct StepFailure {
+  std::string run_id;
+  std::string cause;  // as a diagnosis names it; empty if no rule knows the error
+  std::string hint;
+  std::string target;  // the table whose file is at fault, or what `tarn resync` takes
+  std::string column;  // that a model names, and its inputs lack
+};
+
+/// What an alert says of why its incident opened. None of it can quote a cell.
+struct BriefDiagnosis {
+  std::string cause;  // empty if there is no diagnosis
+  std::string table;
+  std::string summary;
+  std::vector<std::string> evidence;
+  std::string remedy;
+  std::string command;
 };
 
 struct CheckHealth {
@@ -82,6 +106,7 @@ struct TableHealth {
   int64_t looked_at = 0;
   std::vector<Cause> step_causes;
   std::vector<std::string> next_commands;
+  StepFailure failure;
 
   std::map<std::string, CheckHealth> checks;  // by name, on what readers have
   Rate check_rate;
@@ -117,6 +142,7 @@ struct Incident {
   std::string run_id;         // that last changed it
   std::vector<std::string> next_commands;
   std::set<std::string> receivers;  // an open one's are those that have been told, or will be
+  BriefDiagnosis diagnosis;         // only in the outbox
 };
 
 /// Which run is sending to a receiver.

@@ -10,11 +10,16 @@ namespace tarn::observe {
 static void to_json(nlohmann::json& json, const Cause& cause) {
   json = {{"kind", cause.kind}, {"name", cause.name}, {"outcome", cause.outcome}};
   if (cause.value) json["value"] = *cause.value;
+  if (cause.measure.empty()) return;
+  json.update({{"measure", cause.measure}, {"columns", cause.columns}, {"detail", cause.detail}});
 }
 
 static void from_json(const nlohmann::json& json, Cause& cause) {
   cause = {.kind = json.at("kind"), .name = json.at("name"), .outcome = json.at("outcome")};
   if (json.contains("value")) cause.value = json.at("value").get<double>();
+  cause.measure = json.value("measure", "");
+  cause.columns = json.value("columns", std::vector<std::string>());
+  cause.detail = json.value("detail", "");
 }
 
 static void to_json(nlohmann::json& json, const Tally& tally) { json = tally.buckets; }
@@ -26,16 +31,18 @@ static void to_json(nlohmann::json& json, const FileCount& count) {
 static void from_json(const nlohmann::json& json, FileCount& count) { count = {json.at(0), json.at(1), json.at(2)}; }
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Rate, attempts, failures)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(StepFailure, run_id, cause, hint, target, column)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(BriefDiagnosis, cause, table, summary, evidence, remedy, command)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(CheckHealth, looked_at, causes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(FileHealth, sequence_number, committed_at, rows, deleted_rows, bytes,
                                                 data_files, delete_files, small_files, small_below_bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TableHealth, watched_since, looked_at, step_causes, next_commands,
-                                                checks, check_rate, current_as_of, completeness, slo_since,
+                                                failure, checks, check_rate, current_as_of, completeness, slo_since,
                                                 slo_counted_until, stale_micros, incomplete_micros, is_paused, files,
                                                 file_counts, step_seconds, totals, check_totals, incidents_opened,
                                                 scan_day, scanned_bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Incident, id, table, owner, runbook, opened_at, ended_at, causes,
-                                                run_id, next_commands, receivers)
+                                                run_id, next_commands, receivers, diagnosis)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Lease, run_id, until)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Health, tables, last_run_at, last_success_at, last_run_micros, run_rate,
                                                 run_totals, open_incidents, recoveries, recovery_micros, outbox, leases)

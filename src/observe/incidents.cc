@@ -11,7 +11,6 @@
 #include "observe/slo.h"
 
 namespace tarn::observe {
-namespace {
 
 std::vector<Cause> causes_of(const TableHealth& table, const WatchedTable& watched, int64_t now_micros) {
   std::vector<Cause> causes = table.step_causes;
@@ -31,6 +30,8 @@ std::vector<Cause> causes_of(const TableHealth& table, const WatchedTable& watch
   return causes;
 }
 
+namespace {
+
 std::vector<std::string> commands_for(const Incident& incident, const TableHealth& table) {
   std::vector<std::string> commands = table.next_commands;
   if (table.is_paused) commands.push_back(std::format("tarn resume {}", incident.table));
@@ -47,11 +48,6 @@ std::vector<std::string> commands_for(const Incident& incident, const TableHealt
   }
   if (commands.empty()) commands.emplace_back("tarn status");
   return commands;
-}
-
-bool hears_of(const project::AlertReceiver& receiver, const std::string& owner) {
-  return receiver.owners.empty() ||
-         std::ranges::any_of(receiver.owners, [&](const auto& listed) { return equal_ignoring_case(listed, owner); });
 }
 
 class IncidentUpdate {
@@ -137,6 +133,11 @@ class IncidentUpdate {
 };
 
 }  // namespace
+
+bool hears_of(const project::AlertReceiver& receiver, const std::string& owner) {
+  return receiver.owners.empty() ||
+         std::ranges::any_of(receiver.owners, [&](const auto& listed) { return equal_ignoring_case(listed, owner); });
+}
 
 OpsRows update_incidents(Health& health, const project::Project& project, const WatchedTables& watched,
                          const std::string& run_id, int64_t now_micros) {

@@ -85,4 +85,28 @@ std::optional<RecordedRun> last_run(const table::Lake& lake) {
   return last;
 }
 
+void read_steps_since(const table::Lake& lake, int64_t since_micros, const std::set<std::string>& tables,
+                      const StepVisitor& visit) {
+  const auto runs = lake.catalog.load(ops_table("runs"));
+  if (!runs) return;
+  const iceberg::TableMetadata& metadata = *runs->metadata;
+  const iceberg::Filter recent{
+      iceberg::FilterOp::kGreater, metadata.schema().find("finished_at")->id, {since_micros - 1}};
+  const auto plan = iceberg::plan_scan(lake.storage, metadata, {.snapshot = metadata.head(), .filter = recent});
+  table::read_rows(lake.storage, metadata, plan, metadata.schema(), [&](const table::Batch& batch) {
+    const auto& lists = static_cast<const arrow::ListArray&>(*batch->GetColumnByName("steps"));
+    const auto& steps = static_cast<const arrow::StructArray&>(*lists.values());
+    const auto names = steps.GetFieldByName("table");
+    for (int64_t row = 0; row < batch->num_rows(); ++row) {
+      const auto finished = std::get<int64_t>(table::value_at(*batch->GetColumnByName("finished_at"), row));
+      if (finished < since_micros) continue;
+      const auto run_id = std::get<std::string>(table::value_at(*batch->GetColumnByName("run_id"), row));
+      for (int64_t at = lists.value_offset(row); at < lists.value_offset(row + 1); ++at) {
+        if (tables.contains(std::get<std::string>(table::value_at(*names, at))))
+          visit(run_id, finished, step_at(steps, at));
+      }
+    }
+  });
+}
+
 }  // namespace tarn::observe

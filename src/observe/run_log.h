@@ -1,6 +1,8 @@
 #pragma once
 
+#include <functional>
 #include <optional>
+#include <set>
 
 #include "observe/ops_rows.h"
 
@@ -15,5 +17,11 @@ struct RecordedRun : RunReport {
 
 /// The run that was recorded last, if there is one.
 std::optional<RecordedRun> last_run(const table::Lake& lake);
+
+using StepVisitor = std::function<void(const std::string& run_id, int64_t finished_micros, const StepReport& step)>;
+
+/// The steps on these tables of the runs that have finished since then, in no order.
+void read_steps_since(const table::Lake& lake, int64_t since_micros, const std::set<std::string>& tables,
+                      const StepVisitor& visit);
 
 }  // namespace tarn::observe

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <format>
 
+#include "diagnosis/alerts.h"
 #include "observe/alert_delivery.h"
 #include "observe/health_store.h"
 #include "observe/incidents.h"
@@ -19,7 +20,9 @@ void HealthRecord::add_to(std::vector<table::TableDraft>& drafts) {
   health_ = observe::read_health(runs);
   const int64_t now = run_.lake.clock.now_micros();
   warnings_ = update_.apply(health_, now);
+  const size_t queued = health_.outbox.size();
   const observe::OpsRows incidents = observe::update_incidents(health_, run_.project, watched_, run_.run_id, now);
+  warnings_.append_range(diagnosis::diagnose_alerts(run_, health_, queued, now));
   warnings_.append_range(observe::claim_alerts(health_, run_, now));
   observe::store_health(runs, health_);
   if (!incidents.rows.empty()) drafts.push_back(observe::draft_with_rows(run_, incidents));

@@ -7,12 +7,14 @@
 
 #include "base/calendar.h"
 #include "decode/dropped_events.h"
+#include "diagnosis/failure_signs.h"
 #include "merge/watermark.h"
 #include "observe/file_health.h"
 #include "observe/partition_warning.h"
 #include "observe/slo.h"
 #include "pipeline/pause.h"
 #include "project/table_names.h"
+#include "quality/rejected_rows.h"
 #include "table/table_size.h"
 
 namespace tarn::pipeline {
@@ -36,10 +38,15 @@ bool has_succeeded(const observe::StepReport& step) {
 }
 
 Cause cause_from(std::string_view kind, const observe::CheckResult& check) {
+  const bool has_only_counts = check.outcome == observe::CheckOutcome::kFail &&
+                               (check.kind == "volume" || check.kind == quality::kRejectedRowsKind);
   return {.kind = std::string(kind),
           .name = check.name,
           .outcome = std::string(to_string(check.outcome)),
-          .value = check.value && std::isfinite(*check.value) ? check.value : std::nullopt};
+          .value = check.value && std::isfinite(*check.value) ? check.value : std::nullopt,
+          .measure = check.kind,
+          .columns = check.columns,
+          .detail = has_only_counts ? check.detail : ""};
 }
 
 std::vector<Cause> causes_in(const observe::StepReport& step) {
@@ -151,6 +158,7 @@ void HealthUpdate::note_step(Health& health, const Step& step, const Look& look)
     table.step_seconds = look.report.seconds;
     table.step_causes = causes_in(look.report);
     table.next_commands = status == StepStatus::kHeld ? look.report.next_commands : std::vector<std::string>();
+    table.failure = diagnosis::classify_failure(run_.project, step.table, look.report, run_.run_id);
   }
 
   // A table is no fresher and no more complete than its inputs. One that another engine writes is taken as it is.

@@ -4,16 +4,8 @@
 #include <format>
 
 namespace tarn::pipeline {
-namespace {
 
-constexpr const char* kPausedProperty = "tarn.paused";
-
-}  // namespace
-
-std::optional<std::string> pause_reason(const iceberg::TableMetadata& metadata) {
-  const auto found = metadata.properties.find(kPausedProperty);
-  return found == metadata.properties.end() ? std::nullopt : std::optional(found->second);
-}
+using observe::kPausedProperty;
 
 void set_paused(table::TableDraft& draft, const std::optional<std::string>& reason) {
   if (reason) {

@@ -3,13 +3,13 @@
 #include <optional>
 #include <string>
 
+#include "observe/pause_reason.h"
 #include "observe/run_context.h"
 
 // A paused silver or gold table takes no new data. Its bronze goes on, so nothing is lost.
 namespace tarn::pipeline {
 
-/// Why the table is paused, which may be empty. Nothing if it is not.
-std::optional<std::string> pause_reason(const iceberg::TableMetadata& metadata);
+using observe::pause_reason;
 
 /// Pauses the table for `reason` or, with none, resumes it.
 void set_paused(table::TableDraft& draft, const std::optional<std::string>& reason);

@@ -128,6 +128,11 @@ std::optional<observe::CheckResult> check_rejected_rows(const observe::RunContex
   return result;
 }
 
+std::string run_of_rejects(std::string_view detail) {
+  const std::string_view rest = detail.substr(detail.find(' ') + 1);
+  return std::string(rest.substr(0, rest.find(' ')));
+}
+
 void excuse_rejected_rows(const observe::RunContext& run, const project::TableConfig& config) {
   table::replan_on_conflict(run.lake, [&] {
     const auto quarantine = run.lake.catalog.load(project::quarantine_table(config.name));

@@ -71,6 +71,8 @@ struct SlotStatus {
   bool is_lost = false;  // the server has removed log that it needs
   int64_t lag_bytes = 0;
   int64_t retained_bytes = 0;
+
+  const char* state() const { return is_lost ? "lost" : is_active ? "streaming" : "idle"; }
 };
 
 /// None of its look-ups takes a lock, so none waits for a migration.

@@ -28,6 +28,8 @@ def test_an_incident_is_followed_from_the_overview_to_its_end(project, console, 
     console.sign_in("on_call")
     expect(console.panel("Needs attention")).to_contain_text("gold.revenue")
     page.get_by_role("link", name="Investigate").click()
+    expect(console.panel("Diagnosis")).to_contain_text("the new rows of silver.orders do not pass a check")
+    expect(console.panel("Diagnosis")).to_contain_text("tarn retract orders --run")
     expect(console.panel("Checks that do not pass")).to_contain_text("no refunds")
     expect(console.panel("Checks that do not pass").get_by_role("cell", name="-777")).to_be_visible()
     expect(console.panel("Held back").get_by_role("cell", name="-777")).to_be_visible()
@@ -41,6 +43,7 @@ def test_an_incident_is_followed_from_the_overview_to_its_end(project, console, 
     console.button("Close").click()
 
     expect(page.get_by_role("main")).to_contain_text("The last incident ended")
+    expect(console.panel("Diagnosis")).to_have_count(0)
     assert project.rows("SELECT id FROM bronze.orders") == [(1,)]
     assert audited(project, "retract") == [("on_call", "a test order")]
     page.get_by_role("link", name="Incidents").click()

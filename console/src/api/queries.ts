@@ -6,6 +6,7 @@ import type * as reads from "./reads";
 interface Answers {
   catalog: reads.Catalog;
   columns: reads.ColumnLineage;
+  diagnosis: reads.Diagnosis;
   diff: reads.Diff;
   estimate: reads.Estimate;
   failures: reads.Failures;

@@ -264,6 +264,30 @@ export interface Runs {
   runs: Run[];
 }
 
+export interface Finding {
+  /** One of the names in docs/diagnose.md. */
+  cause: string;
+  /** Null if the fault is the project's. */
+  table: string | null;
+  summary: string;
+  affects: string[];
+  evidence: { kind: string; text: string; may_quote_cells: boolean }[];
+  action: "retry" | "repair" | "edit" | "inspect";
+  remedy: string;
+  command: string;
+  otherwise: string | null;
+  owner: string | null;
+  runbook: string | null;
+}
+
+/** GET /api/diagnosis?table=: root causes, upstream first. Without a table, of all. 403 without `ops.runs`. */
+export interface Diagnosis {
+  table: string | null;
+  diagnosed_at: Time;
+  last_run_at: Time | null;
+  findings: Finding[];
+}
+
 /** GET /api/estimate?sql=: plans a statement, and reads no row. It fails as POST /api/sql would. */
 export interface Estimate {
   /** Null if it reads a table under a row filter. */

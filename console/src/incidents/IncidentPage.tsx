@@ -11,6 +11,7 @@ import { lineageLink, tableLink, useParameter } from "../ui/links";
 import { Page, Panel } from "../ui/Page";
 import { Prose } from "../ui/Prose";
 import { Loaded } from "../ui/states";
+import { DiagnosisPanel } from "./DiagnosisPanel";
 import { FailedChecks, QuarantineGroups } from "./evidence";
 import { Repairs } from "./Repairs";
 
@@ -80,6 +81,7 @@ function Investigation({ name }: { name: string }) {
       }
     >
       <Loaded query={incidents}>{() => <Summary incident={incident} />}</Loaded>
+      {(table ?? incident) && <DiagnosisPanel table={name} />}
       {table && (
         <>
           <Group gap="xs">

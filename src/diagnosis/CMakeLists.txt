@@ -1,0 +1,1 @@
+tarn_folder(diagnosis PUBLIC tarn_observe PRIVATE tarn_ingest tarn_model tarn_quality re2::re2)

@@ -1,0 +1,157 @@
+#include "diagnosis/table_evidence.h"
+
+#include <arrow/record_batch.h>
+
+#include <functional>
+#include <ranges>
+
+#include "base/calendar.h"
+#include "base/text.h"
+#include "diagnosis/failure_signs.h"
+#include "ingest/missing_columns.h"
+#include "observe/run_log.h"
+#include "project/added_columns.h"
+#include "project/table_names.h"
+#include "table/cells.h"
+#include "table/table_reader.h"
+
+namespace tarn::diagnosis {
+namespace {
+
+/// A source whose keys are data would make a group of each row.
+constexpr size_t kMostRejectGroups = 1000;
+
+int64_t first_use_of(const iceberg::TableMetadata& metadata, const iceberg::Schema& schema) {
+  int64_t first_ms = schema.id == metadata.current_schema_id ? metadata.last_updated_ms : 0;
+  for (const iceberg::Snapshot& snapshot : metadata.snapshots) {
+    if (snapshot.schema_id == schema.id && (first_ms == 0 || snapshot.timestamp_ms < first_ms))
+      first_ms = snapshot.timestamp_ms;
+  }
+  return first_ms * 1000;
+}
+
+void add_changes(const iceberg::Schema& before, const iceberg::Schema& after, int64_t at,
+                 std::vector<ColumnChange>& changes) {
+  using enum ColumnChange::Kind;
+  for (const iceberg::Field& old : before.fields) {
+    const iceberg::Field* now = after.find(old.id) != nullptr ? after.find(old.id) : after.find(old.name);
+    if (now == nullptr) {
+      changes.push_back({kDropped, old.name, "", at});
+    } else if (!equal_ignoring_case(now->name, old.name)) {
+      changes.push_back({kRenamed, old.name, now->name, at});
+    } else if (now->type != old.type && !now->type.is_nested()) {
+      changes.push_back({kRetyped, old.name, iceberg::to_string(now->type), at});
+    }
+  }
+  for (const iceberg::Field& now : after.fields) {
+    if (before.find(now.id) == nullptr && before.find(now.name) == nullptr && !project::is_added_column(now.name)) {
+      changes.push_back({kAdded, now.name, "", at});
+    }
+  }
+}
+
+/// One table's steps, as they are met.
+struct StepTally {
+  PastSteps past;
+  std::map<size_t, int64_t> failures;  // by the hash of their error
+  int64_t lag_at = 0;
+
+  void add(int64_t finished, const observe::StepReport& step) {
+    using enum observe::StepStatus;
+    past.held += step.status == kHeld ? 1 : 0;
+    past.failed += step.status == kFailed ? 1 : 0;
+    if (step.error) ++failures[std::hash<std::string_view>()(step.error->what())];
+    if (step.lag_micros && finished >= lag_at) {
+      lag_at = finished;
+      past.lag_micros = step.lag_micros;
+    }
+    if (step.status != kDone && step.status != kUnchanged) return;
+    ++past.good;
+    past.last_good_at = std::max(past.last_good_at, finished);
+    if (step.rows_written == 0) return;
+    ++past.batches;
+    past.batch_rows += step.rows_written;
+    past.last_rows_at = std::max(past.last_rows_at, finished);
+  }
+};
+
+}  // namespace
+
+std::vector<ColumnChange> column_changes(const catalog::Table& table) {
+  const iceberg::TableMetadata& metadata = *table.metadata;
+  std::vector<ColumnChange> changes;
+  const iceberg::Schema* before = nullptr;
+  for (const iceberg::Schema& schema : metadata.schemas) {
+    if (before != nullptr) add_changes(*before, schema, first_use_of(metadata, schema), changes);
+    if (schema.id == metadata.current_schema_id) break;  // a later one is that of held rows, or was rolled back
+    before = &schema;
+  }
+  if (table.name.space != project::kBronze) return changes;
+  for (std::string& column : ingest::missing_columns(metadata)) {
+    changes.push_back({ColumnChange::Kind::kNoLongerSent, std::move(column)});
+  }
+  return changes;
+}
+
+std::vector<RejectGroup> group_rejects(const table::Lake& lake, const project::TableConfig& config,
+                                       const std::string& run_id) {
+  const auto quarantine = lake.catalog.load(project::quarantine_table(config.name));
+  if (!quarantine) return {};
+  const iceberg::TableMetadata& metadata = *quarantine->metadata;
+  iceberg::Schema projection;
+  for (const std::string_view name :
+       {std::string_view("reason"), std::string_view("column_name"), std::string_view(project::kRunIdColumn)}) {
+    projection.fields.push_back(*metadata.schema().find(name));
+  }
+  iceberg::ScanRequest request{.snapshot = metadata.head()};
+  if (!run_id.empty()) request.filter = {iceberg::FilterOp::kEqual, projection.fields.back().id, {run_id}};
+
+  std::map<std::pair<std::string_view, std::string>, int64_t> counts;
+  const auto count = [&](const table::Batch& rows) {
+    const table::Cells reasons(rows->column(0));
+    const table::Cells columns(rows->column(1));
+    const table::Cells runs(rows->column(2));
+    for (int64_t row = 0; row < rows->num_rows(); ++row) {
+      if (!run_id.empty() && runs.bytes(row) != run_id) continue;
+      std::pair key(classify_reject(reasons.bytes(row)), std::string(columns.is_null(row) ? "" : columns.bytes(row)));
+      if (counts.size() >= kMostRejectGroups && !counts.contains(key)) key.second.clear();
+      ++counts[key];
+    }
+  };
+  table::read_rows(lake.storage, metadata, iceberg::plan_scan(lake.storage, metadata, request), projection, count);
+
+  const auto bronze = lake.catalog.load(project::bronze_table(config.name));
+  std::vector<RejectGroup> groups;
+  for (const auto& [key, rows] : counts) {
+    const auto& [cause, column] = key;
+    const bool is_known = (bronze && bronze->metadata->schema().find(column) != nullptr) ||
+                          std::ranges::contains(config.columns, column, &project::ColumnConfig::name);
+    groups.push_back({std::string(cause), column, is_known, rows});
+  }
+  std::ranges::stable_sort(groups, std::greater(), &RejectGroup::rows);
+  return groups;
+}
+
+void add_past_steps(const table::Lake& lake, const std::map<std::string, TableFacts*>& tables, int64_t now_micros) {
+  const int64_t day_start = now_micros - kMicrosPerDay;
+  int64_t since = day_start;
+  std::set<std::string> names;
+  for (const auto& [name, facts] : tables) {
+    names.insert(name);
+    if (!facts->failure.run_id.empty()) since = std::min(since, facts->looked_at);
+  }
+  std::map<std::string, StepTally> tallies;
+  observe::read_steps_since(lake, since, names,
+                            [&](const std::string& run_id, int64_t finished, const observe::StepReport& step) {
+                              TableFacts& facts = *tables.at(step.table);
+                              if (step.error && run_id == facts.failure.run_id) facts.error = step.error->what();
+                              if (finished >= day_start) tallies[step.table].add(finished, step);
+                            });
+  for (const auto& [name, facts] : tables) {
+    StepTally& tally = tallies[name];
+    tally.past.failed_alike = tally.failures[std::hash<std::string_view>()(facts->error)];
+    facts->past = tally.past;
+  }
+}
+
+}  // namespace tarn::diagnosis
