@@ -79,6 +79,13 @@ Assessment spare_old_extreme(Finding whole, const project::Aggregate& measure, E
   return whole;
 }
 
+std::string rows_with_extreme(const project::Aggregate& measure, const iceberg::Field& column,
+                              const project::Check& check, const CheckedTable& table) {
+  const std::string rows = where(table.rows(table.has_old_rows() ? table.new_rows() : Scope::kWhole), check.filter);
+  return std::format("FROM (FROM {0}) WHERE {1} = (SELECT {2} FROM {0})", rows, quote_identifier(column.name),
+                     measure.expression);
+}
+
 /// "2d 3h", "45s"
 std::string format_lag(double seconds) {
   const auto whole = static_cast<int64_t>(seconds);
@@ -122,7 +129,10 @@ Assessment assess(const project::Aggregate& measure, const project::Check& check
   const Number bound = files != nullptr ? files->extreme_number(*plain->column, plain->extreme) : std::nullopt;
   const Assessment whole =
       bound ? judge_value(*bound) : assess_aggregate(measure.expression, check, table, judge_value);
-  return whole ? spare_old_extreme(*whole, measure, plain->extreme, check, table) : std::nullopt;
+  Assessment found = whole ? spare_old_extreme(*whole, measure, plain->extreme, check, table) : std::nullopt;
+  if (found && found->outcome == observe::CheckOutcome::kFail && is_beyond_limit(check, plain->extreme, found->value))
+    found->rows_at_fault = rows_with_extreme(measure, *plain->column, check, table);
+  return found;
 }
 
 Assessment assess(const project::Freshness& measure, const project::Check& check, CheckedTable& table) {
