@@ -279,11 +279,7 @@ class AttentionList {
         add("critical", "source", source.at("name").get<std::string>(), "the source does not answer");
     }
     add_states(/*are_critical=*/false);
-    for (const Seen* seen : sight_.all()) {
-      if (seen->table.name.space != project::kQuarantine || !seen->is_stored() || seen->is_filtered()) continue;
-      if (const int64_t rows = observe::summarized_rows(seen->metadata()); rows > 0)
-        add("warning", "quarantine", seen->name(), format_count(rows, "rejected row") + " to replay or waive");
-    }
+    add_quarantines();
     add_small_files(overview.at("storage").at("tables"));
     return std::move(items_);
   }
@@ -333,6 +329,17 @@ class AttentionList {
             std::format("its {} SLO is breached", is("stale") ? "freshness" : "completeness"));
       }
     }
+  }
+
+  void add_quarantines() {
+    std::multimap<int64_t, std::string, std::greater<>> by_rows;
+    for (const Seen* seen : sight_.all()) {
+      if (seen->table.name.space != project::kQuarantine || !seen->is_stored() || seen->is_filtered()) continue;
+      if (const int64_t rows = observe::summarized_rows(seen->metadata()); rows > 0)
+        by_rows.emplace(rows, seen->name());
+    }
+    for (const auto& [rows, name] : by_rows)
+      add("warning", "quarantine", name, format_count(rows, "rejected row") + " to replay or waive");
   }
 
   void add_small_files(const Json& sizes) {

@@ -61,7 +61,12 @@ void run_demo_once(const std::filesystem::path& root, std::chrono::microseconds 
   }
 }
 
-void date_back(const std::filesystem::path& file, hours ago) {
+/// The carriers send their files first, and the orders come before the customers.
+minutes head_start(const NewFile& file) {
+  return minutes(file.path.contains("shipments") ? 120 : file.path.contains("orders") ? 50 : 0);
+}
+
+void date_back(const std::filesystem::path& file, minutes ago) {
   std::error_code error;
   std::filesystem::last_write_time(file, std::chrono::file_clock::now() - ago, error);
   if (error) throw io::file_error("set the time of", file, error.value());
@@ -82,7 +87,7 @@ void replay_demo_history(const std::filesystem::path& root, std::span<const NewF
   for (const DemoDay& day : kDemoDays) {
     for (; !waiting.empty() && name_of(waiting.back()) < format_date(next_date); waiting.pop_back()) {
       write(*waiting.back());
-      date_back(root / waiting.back()->path, day.ago);
+      date_back(root / waiting.back()->path, day.ago + head_start(*waiting.back()));
     }
     ++next_date;
     try {

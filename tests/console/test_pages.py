@@ -71,7 +71,7 @@ def test_a_run_appears_without_a_reload(project, serve_console, expect):
     expect(console.page.get_by_role("main")).to_contain_text("3 written")
 
 
-def test_an_exposure_is_shown_as_affected_by_a_held_table(project, serve_console, expect):
+def test_a_held_table_shows_its_least_row_and_the_exposure_that_it_affects(project, serve_console, expect):
     board = {"name": "board", "type": "dashboard", "url": "https://bi.example/board", "depends_on": ["gold.totals"]}
     project.configure(exposures=[board])
     project.table("orders", checks=["min(amount) > 0"])
@@ -80,7 +80,9 @@ def test_an_exposure_is_shown_as_affected_by_a_held_table(project, serve_console
         project.land("orders", {"amount": amount})
         project.run(expect=status)
     console = serve_console()
-    console.sign_in(path="/lineage")
+    console.sign_in(path="/incident?table=silver.orders")
+    expect(console.panel("Checks that do not pass").get_by_role("cell", name="-1", exact=True)).to_be_visible()
+    console.go_within("/lineage")
     cards = console.page.locator(".lineage-card")
     expect(cards.filter(has_text="held")).to_contain_text("orders")
     expect(cards.filter(has_text="board")).to_contain_text("exposure · affected")
@@ -102,3 +104,14 @@ def test_a_running_step_is_shown_and_its_run_is_followed_to_its_end(project, ser
     pipe.write_text("1\n2\n")
 
     expect(timeline).to_contain_text("2 written")
+
+
+def test_a_page_says_so_once_its_server_has_gone(project, serve_console, expect):
+    project.table("events")
+    console = serve_console()
+    console.sign_in(path="/runs")
+    expect(console.panel("tarn run")).to_be_visible()
+    console.page.route("**/api/runs", lambda route: route.fulfill(status=503))
+    console.expect_refusal(503, "/api/runs")
+    expect(console.page.get_by_role("alert")).to_contain_text("This is as it was at")
+    expect(console.panel("tarn run")).to_be_visible()

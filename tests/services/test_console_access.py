@@ -306,6 +306,13 @@ def test_the_demo_has_an_incident_to_end_and_a_day_that_is_held(project):
     assert incident["table"] == "silver.shipments"
     with Gateway(project, "analyst", "on_call") as gateway:
         assert gateway.sql("analyst", "SELECT DISTINCT email FROM silver.customers") == [("***@example.com",)]
+        overview = gateway.ok("on_call", "GET", "/api/overview?days=30")
+        assert [point["small_file_ratio"] for point in overview["storage"]["history"][:7]] == [1] * 7
+        assert [table["table"] for table in overview["lag"]] == [
+            "bronze.shipments",
+            "bronze.orders",
+            "bronze.customers",
+        ]
         answer = repair(gateway, "on_call", "retract", table="silver.shipments", file="2025-06-15-northline.csv")
         assert answer.json["status"] == "ok", answer
         wait_until(lambda: project.status()["incidents"]["open"] == [], "the incident's end")

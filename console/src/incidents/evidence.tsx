@@ -18,7 +18,11 @@ export function FailedChecks({ table }: { table: string }) {
       <Loaded query={query}>
         {({ checks }) => (
           <Stack>
-            {checks.length === 0 && <Empty icon={CircleCheck} color="teal" title="No check fails" />}
+            {checks.length === 0 && (
+              <Text size="sm" c="dimmed">
+                No check fails.
+              </Text>
+            )}
             {checks.map(({ name, outcome, detail, place, rows }, index) => (
               <Stack key={index} gap={4} className="wraps">
                 <Group gap="xs">
@@ -52,7 +56,7 @@ export function QuarantineGroups({ table }: { table: string }) {
           groups.length === 0 ? (
             <Empty icon={CircleCheck} color="teal" title="No row waits in quarantine" />
           ) : (
-            <Accordion multiple variant="contained">
+            <Accordion multiple variant="contained" defaultValue={["0"]}>
               {groups.map(({ reason, column, rows, examples }, index) => (
                 <Accordion.Item key={index} value={String(index)}>
                   <Accordion.Control>

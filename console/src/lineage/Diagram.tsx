@@ -12,6 +12,7 @@ import { reach } from "./graph";
 
 const SIZE = { width: 184, height: 50 };
 const ICONS = { source: FolderInput, table: Table2, view: Eye, exposure: Presentation };
+const FEW_NODES = 6;
 const LARGE_FROM_NODES = 30;
 
 type Card = Node<{ node: LineageNode; isChosen: boolean; isAffected: boolean }>;
@@ -96,7 +97,7 @@ interface Props {
 export function Diagram({ graph, chosen, onChoose }: Props) {
   const isNarrow = useMediaQuery("(max-width: 48em)", false, { getInitialValueInEffect: false });
   const { nodes, edges } = useMemo(() => layOut(graph, chosen, isNarrow), [graph, chosen, isNarrow]);
-  // A large graph opens at a size that can be read, on what matters most in it.
+  // A graph that does not fit opens at a size that can be read, on what matters most in it.
   const isLarge = nodes.length >= LARGE_FROM_NODES;
   const centre = nodes.find(({ data }) => data.isChosen) ?? nodes.find(({ data }) => data.node.states.length > 0);
   return (
@@ -109,7 +110,7 @@ export function Diagram({ graph, chosen, onChoose }: Props) {
       colorMode={useComputedColorScheme()}
       fitView
       fitViewOptions={
-        isLarge
+        isLarge || (isNarrow && nodes.length > FEW_NODES)
           ? { minZoom: 0.7, maxZoom: 0.7, nodes: centre && [centre] }
           : { minZoom: 0.45, maxZoom: 1.1, padding: 0.05 }
       }

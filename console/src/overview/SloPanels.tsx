@@ -1,7 +1,7 @@
 import { Code, NativeSelect, Text } from "@mantine/core";
 import { Timer } from "lucide-react";
 import type { Slo } from "../api/reads";
-import { duration, percent } from "../ui/format";
+import { duration, percent, roundSeconds } from "../ui/format";
 import { useParameter } from "../ui/links";
 import { Panel } from "../ui/Page";
 import { Empty } from "../ui/states";
@@ -9,17 +9,17 @@ import { TimeChart } from "../ui/TimeChart";
 
 const nameOf = ({ table, slo }: Slo) => (slo === "freshness" ? table : `${table} (${slo})`);
 
-/** One of the SLOs, by default the worst, and the control that chooses another. */
+/** One of the SLOs, by default the one with the least budget left, and the control that chooses another. */
 function useChoice(parameter: string, slos: Slo[]) {
   const [name, setName] = useParameter(parameter);
   const sorted = slos.toSorted(
-    (left, right) => +right.breached - +left.breached || left.error_budget_left - right.error_budget_left,
+    (left, right) => left.error_budget_left - right.error_budget_left || +right.breached - +left.breached,
   );
   const slo = sorted.find((each) => nameOf(each) === name) ?? sorted[0];
   const control = slo && (
     <NativeSelect
       size="xs"
-      w={140}
+      w={150}
       aria-label={`The ${parameter} of`}
       data={sorted.map(nameOf)}
       value={nameOf(slo)}
@@ -59,6 +59,7 @@ export function SloPanels({ slos }: { slos: Slo[] }) {
             kind="area"
             series={[{ label: fresh.table, points: fresh.history }]}
             format={duration}
+            roundUp={roundSeconds}
             limit={{ value: fresh.objective, label: `SLO ${duration(fresh.objective)}` }}
           />
         </Panel>

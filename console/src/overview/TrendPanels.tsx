@@ -1,6 +1,6 @@
 import { Text } from "@mantine/core";
 import type { Overview, Point } from "../api/reads";
-import { bytes, compact, count, duration, money, percent } from "../ui/format";
+import { bytes, compact, count, duration, money, percent, roundBytes, roundSeconds } from "../ui/format";
 import { TableName } from "../ui/labels";
 import { Panel } from "../ui/Page";
 import { TimeChart } from "../ui/TimeChart";
@@ -46,6 +46,7 @@ function SourceLag({ lag, sources }: { lag: NonNullable<Overview["lag"]>; source
         isSparse
         hasLegend
         format={duration}
+        roundUp={roundSeconds}
         empty="No input was taken in this period."
         series={lag
           .slice(0, LAGGING_TABLES)
@@ -68,6 +69,7 @@ function ScanCost({ scans }: { scans: NonNullable<Overview["scans"]> }) {
       <TimeChart
         kind="bar"
         format={bytes}
+        roundUp={roundBytes}
         hasLegend
         empty="No role ran SQL in this period."
         series={roles.map((role) => ({
@@ -125,6 +127,7 @@ export function TrendPanels({ checks, runs, storage, scans, lag, sources }: Over
             <TimeChart
               kind="area"
               format={bytes}
+              roundUp={roundBytes}
               series={[{ label: "Stored", points: points(storage.history, (point) => point.bytes) }]}
             />
           </Panel>
@@ -136,6 +139,7 @@ export function TrendPanels({ checks, runs, storage, scans, lag, sources }: Over
           <TimeChart
             kind="bar"
             format={bytes}
+            roundUp={roundBytes}
             series={[
               { label: "Scanned", color: "indigo.5", points: points(runs.history, (point) => point.bytes_scanned) },
             ]}

@@ -51,7 +51,7 @@ export function List<Row>({ rows, fields, empty, first = 50, isMarked }: Props<R
                     key={title}
                     ta={numeric ? "right" : undefined}
                     className={wraps ? "wraps" : "one-line"}
-                    miw={wraps ? 200 : undefined}
+                    miw={wraps ? { base: 160, sm: 200 } : undefined}
                   >
                     {show(row)}
                   </Table.Td>

@@ -9,6 +9,8 @@ const DAY_MS = 86_400_000;
 interface Props {
   series: { label: string; points: Point[]; color?: string }[];
   format: (value: number) => string;
+  /** Gives a round figure for the axis, in a unit that is not decimal. */
+  roundUp?: (value: number) => number;
   kind?: "line" | "area" | "bar";
   /** A level to stay on one side of. */
   limit?: { value: number; label: string };
@@ -21,7 +23,7 @@ interface Props {
 }
 
 export function TimeChart(props: Props) {
-  const { series, format, kind = "line", limit, isShare, isSparse, hasLegend, height = 170, empty } = props;
+  const { series, format, roundUp, kind = "line", limit, isShare, isSparse, hasLegend, height = 170, empty } = props;
   const byTime = new Map<number, Record<string, number>>();
   series.forEach(({ points }, index) => {
     for (const { at, value } of points) {
@@ -43,7 +45,11 @@ export function TimeChart(props: Props) {
   const isDaily = last - first > 2 * DAY_MS || times.every((time) => time % DAY_MS === 0);
   const tickText = isDaily ? day : last - first < DAY_MS ? clock : moment;
   const ticks = [...new Map(times.toReversed().map((time) => [tickText(time), time])).values()].reverse();
-  const isWithin = limit && series.every(({ points }) => points.every(({ value }) => value <= limit.value));
+  const heights = [...byTime.values()].map((row) => {
+    const values = series.map((_, index) => row[`s${index}`] ?? 0);
+    return kind === "bar" ? values.reduce((sum, value) => sum + value) : Math.max(...values);
+  });
+  const half = roundUp?.(Math.max(...heights, limit?.value ?? 0) / 2);
   const shortestGap = Math.min(...times.slice(1).map((time, index) => time - (times[index] ?? 0)));
   const barSize = Math.max(2, Math.min(18, last > first ? (180 * shortestGap) / (last - first) : Infinity));
   return (
@@ -67,7 +73,7 @@ export function TimeChart(props: Props) {
       withLegend={hasLegend}
       legendProps={{ verticalAlign: "bottom" }}
       styles={{
-        legend: { paddingTop: 0, justifyContent: "center" },
+        legend: { paddingTop: 8, justifyContent: "center" },
         legendItem: { padding: "2px 6px" },
         legendItemName: { fontSize: 12 },
       }}
@@ -85,7 +91,7 @@ export function TimeChart(props: Props) {
         width: 62,
         tickCount: 3,
         interval: 0,
-        ...(limit && isWithin && { ticks: [0, limit.value / 2, limit.value], domain: [0, limit.value] }),
+        ...(half && { ticks: [0, half, 2 * half], domain: [0, 2 * half] }),
         ...(isShare && { domain: [(lowest: number) => Math.min(0, Math.floor(lowest)), 1] }),
       }}
       tooltipProps={{
@@ -100,7 +106,7 @@ export function TimeChart(props: Props) {
             color: "red.6",
             strokeDasharray: "4 3",
             ifOverflow: "extendDomain",
-            labelPosition: "insideTopLeft",
+            labelPosition: "insideBottomLeft",
           },
         ]
       }

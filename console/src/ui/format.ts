@@ -49,6 +49,22 @@ export function duration(seconds: Figure): string {
   return `${rounded(seconds / 86400)} d`;
 }
 
+/** The next figure up that is round in its unit, for the ticks of an axis. */
+function roundIn(units: number[], value: number): number {
+  const unit = units.findLast((each) => each <= value) ?? units[0] ?? 1;
+  const steps = [1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 30, 40, 50, 75, 100, 150, 200, 300, 400, 500];
+  const step = steps.find((each) => each * unit >= value);
+  const next = units.find((each) => each > unit) ?? Infinity;
+  return Math.min(step ? step * unit : next < Infinity ? next : value, next);
+}
+
+export const roundSeconds = (seconds: number) => roundIn([0.001, 1, 60, 3600, 86400], seconds);
+export const roundBytes = (value: number) =>
+  roundIn(
+    [0, 1, 2, 3, 4, 5].map((power) => 1024 ** power),
+    value,
+  );
+
 export const milliseconds = (time: Time) => new Date(time).getTime();
 export const day = (time: Time) => dayOnly.format(milliseconds(time));
 export const clock = (time: Time) => new Date(time).toISOString().slice(11, 16);
