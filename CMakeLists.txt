@@ -27,7 +27,7 @@ enable_testing()
 add_custom_target(unit_tests)
 
 # From the bottom layer up: see docs/architecture.md.
-foreach(folder base avro io iceberg catalog table sql llm project source decode govern observe cluster ingest merge model quality maintain diagnosis access pipeline exports api agent server cli)
+foreach(folder base avro io iceberg catalog table sql llm project source decode govern observe cluster ingest merge model quality maintain diagnosis access pages pipeline exports api agent server cli)
   add_subdirectory(src/${folder})
 endforeach()
 add_subdirectory(bench)

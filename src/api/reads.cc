@@ -17,6 +17,7 @@ constexpr auto kReads = std::to_array<NamedRead>({
     {"lineage", read_lineage},
     {"columns", read_columns},
     {"table", read_table},
+    {"docs", read_docs},
     {"sample", read_sample},
     {"diff", read_diff},
     {"incidents", read_incidents},

@@ -26,6 +26,7 @@ Json read_incidents(Sight& sight);
 Json read_failures(Sight& sight);
 Json read_runs(Sight& sight);
 Json read_diagnosis(Sight& sight);
+Json read_docs(Sight& sight);
 
 // Parts that several have.
 
@@ -34,6 +35,8 @@ Json size_json(const table::TableSize& size);
 Json downstream_of(Sight& sight, const std::string& name);
 /// Into and out of its columns, one step each way.
 Json column_edges_of(Sight& sight, const Seen& seen);
+/// The `profile` of read_docs() alone: a row for each column. Empty for a view, and under a row filter.
+Json profile_of(Sight& sight, const Seen& seen);
 /// Oldest first. The caller must have the right to read `ops.incidents`.
 Json open_incidents(Sight& sight);
 

@@ -7,6 +7,7 @@
 #include "cli/agent_commands.h"
 #include "cli/commands.h"
 #include "cli/diagnose_command.h"
+#include "cli/docs_command.h"
 #include "cli/erase_command.h"
 #include "cli/export_command.h"
 #include "cli/maintain_command.h"
@@ -30,6 +31,7 @@ struct Arguments {
   DiagnoseOptions diagnose;
   DiffOptions diff;
   LineageOptions lineage;
+  DocsOptions docs;
   MaintainOptions maintain;
   EraseOptions erase;
   RepairOptions repair;
@@ -204,6 +206,15 @@ void declare_inspecting_commands(CLI::App& app, Arguments& args) {
   lineage->add_option("TABLE[.COLUMN]", args.lineage.subject, "Such as gold.revenue or gold.revenue.total")->required();
   lineage->add_flag("--downstream", args.lineage.downstream, "Show what it goes into instead");
   lineage->add_flag("--json", args.lineage.json, kJsonHelp);
+}
+
+void declare_docs_command(CLI::App& app, Arguments& args) {
+  CLI::App* docs = add_command(app, args, "docs", "Write a plain-English page for each dataset",
+                               [&args] { return docs_command(args.global, args.docs); });
+  docs->add_option("TABLE", args.docs.tables, "Such as silver.orders (default: all)");
+  docs->add_flag("--print", args.docs.print, "Print one table's page, and write none");
+  docs->add_option("--as", args.docs.role, "Print it as this role of policies.yml gets it")->type_name("ROLE");
+  docs->add_flag("--json", args.docs.json, kJsonHelp);
 }
 
 void add_repair_options(CLI::App& command, RepairOptions& options) {
@@ -389,6 +400,7 @@ void declare_commands(CLI::App& app, Arguments& args) {
   declare_run_commands(app, args);
   declare_serving_commands(app, args);
   declare_inspecting_commands(app, args);
+  declare_docs_command(app, args);
   declare_repair_commands(app, args);
   declare_quarantine_commands(app, args);
   declare_maintain_command(app, args);

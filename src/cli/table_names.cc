@@ -10,13 +10,6 @@
 namespace tarn::cli {
 namespace {
 
-std::string with_layer(const project::Project& project, const std::string& name) {
-  if (name.contains('.')) return name;
-  const auto is_named = [&](const auto& config) { return equal_ignoring_case(config.name, name); };
-  const bool is_model = std::ranges::any_of(project.models, is_named) && std::ranges::none_of(project.tables, is_named);
-  return std::format("{}.{}", is_model ? project::kGold : project::kSilver, name);
-}
-
 Error unknown_name(std::string_view noun, const std::string& name, std::span<const std::string> known) {
   const auto nearest = nearest_name(name, known);
   return {ErrorKind::kUsage, std::format("the project has no {} {}", noun, quote_for_message(name)),
@@ -24,6 +17,13 @@ Error unknown_name(std::string_view noun, const std::string& name, std::span<con
 }
 
 }  // namespace
+
+std::string with_layer(const project::Project& project, const std::string& name) {
+  if (name.contains('.')) return name;
+  const auto is_named = [&](const auto& config) { return equal_ignoring_case(config.name, name); };
+  const bool is_model = std::ranges::any_of(project.models, is_named) && std::ranges::none_of(project.tables, is_named);
+  return std::format("{}.{}", is_model ? project::kGold : project::kSilver, name);
+}
 
 catalog::Table find_table(Workspace& workspace, const std::string& name) {
   try {
@@ -44,6 +44,16 @@ catalog::TableName find_gated_table(const project::Project& project, const std::
     if (equal_ignoring_case(known.back(), name)) return table;
   }
   throw unknown_name("silver table or model", name, known);
+}
+
+catalog::TableName find_dataset(const project::Project& project, std::span<const catalog::TableName> datasets,
+                                const std::string& name) {
+  const std::string full = with_layer(project, name);
+  std::vector<std::string> known;
+  for (const catalog::TableName& dataset : datasets) {
+    if (equal_ignoring_case(known.emplace_back(dataset.full()), full)) return dataset;
+  }
+  throw unknown_name("dataset", full, known);
 }
 
 const project::TableConfig& find_source_table(const project::Project& project, const std::string& name) {

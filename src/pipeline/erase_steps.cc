@@ -15,6 +15,7 @@
 #include "pipeline/erase_ops.h"
 #include "pipeline/erase_source.h"
 #include "pipeline/erase_vault.h"
+#include "pipeline/page_refresh.h"
 #include "quality/checks.h"
 #include "table/commit.h"
 
@@ -81,6 +82,7 @@ class ErasureSteps {
       erase_from_ops(run_, affected_names(), source_.since_hour(), /*is_dry_run=*/false, receipt_.tables);
       run_.lake.storage.remove(io::location_of(run_.project.root / ".tarn" / "sql_history"));
       merge::remove_key_index(run_.project, erasures_.back().table);
+      erase_from_pages(run_, held_ | std::views::keys | std::ranges::to<std::set>());
     } catch (const Error& error) {
       receipt_.problems.push_back(error);
     }

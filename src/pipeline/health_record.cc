@@ -17,7 +17,7 @@ HealthRecord::HealthRecord(const observe::RunContext& run, std::span<const Step>
 
 void HealthRecord::add_to(std::vector<table::TableDraft>& drafts) {
   table::TableDraft& runs = *std::ranges::find(drafts, observe::ops_table("runs"), &table::TableDraft::name);
-  health_ = observe::read_health(runs);
+  health_ = earlier_health_ = observe::read_health(runs);
   const int64_t now = run_.lake.clock.now_micros();
   warnings_ = update_.apply(health_, now);
   const size_t queued = health_.outbox.size();

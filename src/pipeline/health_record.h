@@ -18,10 +18,14 @@ class HealthRecord {
   /// Once the commit has landed. It does not throw, and gives all warnings.
   std::vector<std::string> send_signals(io::Http& http);
 
+  const observe::Health& before() const { return earlier_health_; }
+  const observe::Health& after() const { return health_; }
+
  private:
   const observe::RunContext& run_;
   observe::WatchedTables watched_;
   HealthUpdate update_;
+  observe::Health earlier_health_;
   observe::Health health_;
   std::vector<std::string> warnings_;
 };

@@ -5,6 +5,7 @@
 #include "observe/lineage_log.h"
 #include "observe/run_log.h"
 #include "pipeline/health_record.h"
+#include "pipeline/page_refresh.h"
 #include "pipeline/run_lineage.h"
 
 namespace tarn::pipeline {
@@ -25,6 +26,7 @@ void record_run(const observe::RunContext& run, std::span<const Step> steps, io:
       observe::append_ops_rows(run, rows, [&](auto& drafts) { health.add_to(drafts); });
     }
     report.warnings.append_range(health.send_signals(http));
+    report.warnings.append_range(refresh_pages(run, steps, report, health.before(), health.after()));
   } catch (const std::exception&) {
     run.observer.step_finished(report.steps.emplace_back(observe::StepReport{
         .table = observe::ops_table("runs").full(), .status = observe::StepStatus::kFailed, .error = current_error()}));

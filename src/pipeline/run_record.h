@@ -10,8 +10,8 @@ namespace tarn::pipeline {
 
 using observe::make_run_id;
 
-/// Ends a run: adds its rows to the tables of `ops` in one commit, and sends its signals. It does not throw. A commit
-/// that fails becomes a failed step of the report, and a signal that is not delivered a warning.
+/// Ends a run: adds its rows to the tables of `ops` in one commit, sends its signals, and refreshes pages. It does not
+/// throw. A commit that fails becomes a failed step of the report, and a signal that is not delivered a warning.
 void record_run(const observe::RunContext& run, std::span<const Step> steps, io::Http& http, observe::RunReport& report,
                 const Repair* repair = nullptr);
 

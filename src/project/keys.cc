@@ -196,6 +196,7 @@ struct Sections {
   Section vault{"vault", {{"address"}, {"token"}, {"path"}, {"field"}, {"namespace"}}};
   Section token_key{"token_key", {{"file"}, {"vault", &vault}}};
   Section alerts{"alerts", {{"type"}, {"name"}, {"url"}, {"routing_key"}, {"headers"}, {"owners"}}};
+  Section docs{"docs", {{"location"}, {"refresh"}}};
   Section metrics{"metrics", {{"file"}}};
   Section lineage{"lineage", {{"file"}, {"url"}, {"api_key"}, {"namespace"}}};
   Section llm{"llm", {{"url"}, {"model"}, {"api_key"}, {"ca"}, {"timeout"}}};
@@ -209,6 +210,7 @@ struct Sections {
                    {"defaults", &table},
                    {"alerts", &alerts},
                    {"metrics", &metrics},
+                   {"docs", &docs},
                    {"exposures", &exposure},
                    {"lineage", &lineage},
                    {"llm", &llm},

@@ -7,6 +7,7 @@
 #include <format>
 
 #include "io/location.h"
+#include "io/state_folder.h"
 #include "project/catalog_keys.h"
 
 namespace tarn::project {
@@ -65,6 +66,31 @@ void read_storage(ValueReader& reader, const YamlNode* node, Project& project) {
   read_kms_keys(reader, node->find("kms_key"), project);
 }
 
+/// Pages have values of silver, so they lie in its zone. A REST catalog's credentials may reach no folder but a
+/// table's.
+void read_docs_settings(ValueReader& reader, const YamlNode* node, Project& project) {
+  const auto key = [&, map = reader.map(node)](std::string_view name) {
+    return map != nullptr ? map->find(name) : nullptr;
+  };
+  const std::string& silver = project.namespace_locations.find(kSilver)->second;
+  const std::string zone = project.rest_catalog ? std::string(io::kStateFolder) : silver.substr(0, silver.rfind('/'));
+  DocsSettings& docs = project.docs;
+  docs.location = io::resolve_location(project.root, reader.place(key("location")).value_or(zone + "/docs"));
+  docs.refreshes_on_publish =
+      reader.choice<bool>(key("refresh"), {{"publish", true}, {"manual", false}}).value_or(true);
+  for (const std::string_view space : {kSilver, kGold}) {  // a zone's bucket may take no other key than its own
+    const std::string& folder = project.namespace_locations.find(space)->second;
+    auto& keys = project.storage.kms_keys;
+    if (keys.contains(folder) && io::is_inside(docs.location, folder.substr(0, folder.rfind('/'))))
+      keys.emplace(docs.location, keys.at(folder));
+  }
+  for (const auto& [space, location] : project.namespace_locations) {
+    if (key("location") != nullptr && io::is_inside(docs.location, location))
+      reader.refuse(*key("location"),
+                    std::format("`location` is among the tables of {}; choose a folder beside them", space));
+  }
+}
+
 /// With links followed, as far as the path exists.
 fs::path resolved(const fs::path& path) {
   std::error_code error;
@@ -111,11 +137,13 @@ void read_lake_layout(ValueReader& reader, const YamlNode& settings, Project& pr
   }
   read_storage(reader, settings.find("storage"), project);
   read_catalog(reader, settings, fs::path(io::is_local(home) ? home : kDefaultWarehouse) / "catalog.db", project);
+  read_docs_settings(reader, settings.find("docs"), project);
 }
 
 LakePaths::LakePaths(const Project& project) : root_(project.root) {
   if (!project.catalog_file.empty()) paths_.push_back(resolved(project.catalog_file));
   for (const auto& [space, location] : project.namespace_locations) paths_.push_back(path_of(location));
+  if (!project.docs.location.empty()) paths_.push_back(path_of(project.docs.location));
 }
 
 fs::path LakePaths::path_of(const std::string& place) const {

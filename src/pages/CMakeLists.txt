@@ -1,0 +1,1 @@
+tarn_folder(pages PUBLIC tarn_access)

@@ -1,0 +1,142 @@
+#include "pages/file_sample.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "base/text.h"
+#include "govern/token.h"
+#include "table/cells.h"
+#include "table/table_reader.h"
+
+namespace tarn::pages {
+namespace {
+
+constexpr size_t kLongestValueBytes = 60;
+/// Rows are decoded up to the last that is taken, so a sample comes from the start of a file.
+constexpr int64_t kReachRows = 4 * kSampleRows;
+/// A column with few values is cheap to decode, and its file may be sorted by it.
+constexpr int64_t kFewValuesReachRows = 500'000;
+
+class ColumnTally {
+ public:
+  ColumnTally(const iceberg::Field& field, bool is_withheld) : type_(field.type), is_withheld_(is_withheld) {
+    if (!is_withheld && type_.kind == iceberg::TypeKind::kString) sample_.counts.emplace();
+  }
+
+  void add(const table::Column& column) {
+    const table::Cells cells(column);
+    const bool is_bounded = has_bounds(type_);
+    for (int64_t row = 0; row < column->length(); ++row) {
+      if (cells.is_null(row)) {
+        ++sample_.nulls;
+      } else if (!is_withheld_) {
+        add_hash(static_cast<uint32_t>(std::hash<std::string_view>()(cells.bytes(row))));
+        if (sample_.counts) count(cells.bytes(row));
+        if (is_bounded) widen(table::value_at(*column, row));
+      }
+    }
+  }
+
+  ColumnSample finish() {
+    trim_sketch(sample_.sketch);
+    if (!iceberg::is_null(least_)) {
+      sample_.least = iceberg::value_to_bytes(type_, least_);
+      sample_.greatest = iceberg::value_to_bytes(type_, greatest_);
+    }
+    return std::move(sample_);
+  }
+
+ private:
+  void add_hash(uint32_t hash) {
+    std::vector<uint32_t>& sketch = sample_.sketch;
+    if (hash > ceiling_) return;
+    sketch.push_back(hash);
+    if (sketch.size() < 2 * kSketchSize) return;
+    trim_sketch(sketch);
+    if (sketch.size() == kSketchSize) ceiling_ = sketch.back();
+  }
+
+  void count(std::string_view text) {
+    const bool is_fit = text.size() <= kLongestValueBytes && !text.starts_with(govern::kTokenPrefix) && is_utf8(text);
+    if (is_fit) ++(*sample_.counts)[std::string(text)];
+    if (!is_fit || sample_.counts->size() > kMostValues) sample_.counts.reset();
+  }
+
+  void widen(const iceberg::Value& value) {
+    if (iceberg::is_nan(value)) return;
+    if (iceberg::is_null(least_) || iceberg::compare(value, least_) < 0) least_ = value;
+    if (iceberg::compare(value, greatest_) > 0) greatest_ = value;
+  }
+
+  iceberg::Type type_;
+  bool is_withheld_;
+  ColumnSample sample_;
+  uint32_t ceiling_ = UINT32_MAX;
+  iceberg::Value least_;
+  iceberg::Value greatest_;
+};
+
+/// `read` streams rows as `schema`.
+FileSample tally_rows(const iceberg::Schema& schema, const SampledColumns& columns, const auto& read) {
+  FileSample sample;
+  std::vector<ColumnTally> tallies;
+  tallies.reserve(schema.fields.size());
+  for (const iceberg::Field& field : schema.fields) tallies.emplace_back(field, columns.withheld.contains(field.id));
+  read([&](const table::Batch& batch) {
+    sample.rows += batch->num_rows();
+    for (int index = 0; index < batch->num_columns(); ++index) tallies[index].add(batch->column(index));
+  });
+  for (auto&& [field, tally] : std::views::zip(schema.fields, tallies)) sample.columns[field.id] = tally.finish();
+  return sample;
+}
+
+/// One from each of so many equal stretches, at no fixed place in it, so that no cycle in the data is mistaken.
+std::vector<uint32_t> spread_rows(int64_t count, int64_t among) {
+  constexpr int64_t kScatter = 2'654'435'761;
+  std::vector<uint32_t> rows;
+  for (int64_t index = 0; index < count; ++index) {
+    const int64_t first = index * among / count;
+    rows.push_back(first + (index * kScatter >> 16) % ((index + 1) * among / count - first));
+  }
+  return rows;
+}
+
+FileSample sample_within(table::FileReader& reader, const iceberg::Schema& schema, const SampledColumns& columns,
+                         int64_t reach) {
+  const int64_t among = reader.row_groups().empty() ? 0 : std::min(reader.row_groups().front().rows, reach);
+  return tally_rows(schema, columns, [&](const auto& add) {
+    reader.read_rows(0, schema, spread_rows(std::min(among, kSampleRows), among),
+                     [&](const table::Batch& batch, std::span<const uint32_t>) { add(batch); });
+  });
+}
+
+}  // namespace
+
+bool has_bounds(const iceberg::Type& type) {
+  return type.kind >= iceberg::TypeKind::kInt && type.kind <= iceberg::TypeKind::kTimestampTzNs;
+}
+
+void trim_sketch(std::vector<uint32_t>& hashes) {
+  std::ranges::sort(hashes);
+  hashes.resize(std::min<size_t>(std::ranges::unique(hashes).begin() - hashes.begin(), kSketchSize));
+}
+
+FileSample sample_file(io::Storage& storage, const iceberg::TableMetadata& metadata, const iceberg::ScanFile& file,
+                       table::DeletedRows& deleted, const SampledColumns& columns) {
+  table::FileReader reader(storage, metadata, file.data.file);
+  iceberg::Schema schema = columns.schema;
+  if (is_read_whole(file.data.file)) {
+    return tally_rows(schema, columns,
+                      [&](const auto& add) { table::read_live_rows(reader, deleted.of(file), schema, add); });
+  }
+  std::erase_if(schema.fields, [&](const iceberg::Field& field) { return columns.withheld.contains(field.id); });
+  if (schema.fields.empty()) return {};
+  FileSample sample = sample_within(reader, schema, columns, kReachRows);
+  std::erase_if(schema.fields, [&](const iceberg::Field& field) { return !sample.columns.at(field.id).counts; });
+  if (schema.fields.empty() || file.data.file.record_count < 2 * kReachRows) return sample;
+  for (auto& [id, wider] : sample_within(reader, schema, columns, kFewValuesReachRows).columns)
+    sample.columns[id] = std::move(wider);
+  return sample;
+}
+
+}  // namespace tarn::pages
