@@ -1,5 +1,8 @@
 #include "pages/file_sample.h"
 
+#include <arrow/array/array_base.h>
+#include <arrow/record_batch.h>
+
 #include <algorithm>
 #include <ranges>
 

@@ -4,6 +4,7 @@
 #include <cctype>
 #include <format>
 
+#include "base/error.h"
 #include "io/location.h"
 #include "io/state_folder.h"
 #include "model/fingerprint.h"

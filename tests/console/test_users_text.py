@@ -34,6 +34,11 @@ def test_markup_in_names_and_values_stays_text(project, serve_console, expect):
     assert console.result() == [[COLUMN], [VALUE]]
     shows(console.panel("Result"), VALUE)
 
+    console.open("/table?name=gold.copied&tab=about")
+    shows(console.panel("What it is"), VALUE)
+    shows(console.panel("Where it comes from"), f"It is made from marts.{TABLE}.")
+    shows(console.panel("What is in it"), COLUMN)
+
     console.open("/table?name=gold.copied")
     page.get_by_role("link", name=COLUMN).click()
     shows(page.locator(".lineage-card", has_text=TABLE), COLUMN)

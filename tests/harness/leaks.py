@@ -58,7 +58,7 @@ def _decode(file: Path) -> Any:
             return list(db.iterdump())
     if file.name.endswith(".json"):
         return json.loads(gzip.decompress(content) if content.startswith(b"\x1f\x8b") else content)
-    assert file.parent.name == ".tarn" or file.suffix == ".puffin", f"{file} is of a kind that is not searched"
+    assert file.parent.name == ".tarn" or file.suffix in (".puffin", ".md"), f"{file} is of a kind that is not searched"
     return []
 
 

@@ -8,6 +8,7 @@ interface Answers {
   columns: reads.ColumnLineage;
   diagnosis: reads.Diagnosis;
   diff: reads.Diff;
+  docs: reads.DatasetPage;
   estimate: reads.Estimate;
   failures: reads.Failures;
   incidents: reads.Incidents;

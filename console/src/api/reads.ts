@@ -288,6 +288,46 @@ export interface Diagnosis {
   findings: Finding[];
 }
 
+/** A line of a page's table of columns, for people. */
+export type PageColumn = Record<"column" | "type" | "nulls" | "distinct" | "values", string> & {
+  description: string | null;
+};
+
+/** Names are between backticks, except in a description. */
+export interface PageSection {
+  title: string;
+  sentences: string[];
+  items: string[];
+  columns: PageColumn[];
+}
+
+/** Null stands for what is unknown or withheld. */
+export interface ProfiledColumn {
+  column: string;
+  type: string;
+  protected: boolean;
+  nulls: number | null;
+  min: string | null;
+  max: string | null;
+  /** Of those three. */
+  exact: boolean;
+  distinct: number | null;
+  common: { value: string; share: number }[];
+  /** Whether those two come from only some rows. */
+  sampled: boolean;
+}
+
+/** GET /api/docs?table=: its page in plain English. */
+export interface DatasetPage {
+  table: string;
+  description: string | null;
+  summary: string[];
+  sections: PageSection[];
+  /** Empty for a view, and under a row filter. */
+  profile: ProfiledColumn[];
+  markdown: string;
+}
+
 /** GET /api/estimate?sql=: plans a statement, and reads no row. It fails as POST /api/sql would. */
 export interface Estimate {
   /** Null if it reads a table under a row filter. */

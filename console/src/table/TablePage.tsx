@@ -10,6 +10,7 @@ import { Ownership, States, Tags, When } from "../ui/labels";
 import { incidentLink, lineageLink, selectAll, sqlLink, useParameter } from "../ui/links";
 import { Figure, Page, Panel } from "../ui/Page";
 import { Empty, Loaded } from "../ui/states";
+import { AboutTab } from "./AboutTab";
 import { AccessTab } from "./AccessTab";
 import { ChecksTab } from "./ChecksTab";
 import { FilesTab } from "./FilesTab";
@@ -29,6 +30,7 @@ function SampleTab({ detail }: { detail: TableDetail }) {
 
 const TABS = Object.entries({
   Schema: SchemaTab,
+  About: AboutTab,
   Sample: SampleTab,
   Checks: ChecksTab,
   Snapshots: SnapshotsTab,
