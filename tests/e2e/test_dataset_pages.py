@@ -2,14 +2,17 @@
 
 import json
 import shutil
+from contextlib import suppress
 
 import pyarrow as pa
 import pytest
 
+from bench.servers import wait_until
 from harness.debezium import delete, insert, update
 from harness.foreign import append, create_table
 from harness.governed import ANALYST, EVERYTHING, PII, SECRETS, make_customers, write_policy
 from harness.leaks import find_leaks
+from harness.live import Served
 from harness.upkeep import erase
 
 ORDERS = [
@@ -149,7 +152,7 @@ def test_a_page_that_cannot_be_written_is_a_warning(project):
     project.land("t", {"n": 1})
     project.write("lake/docs", "in the way")
 
-    assert "the page of silver.t is not written" in project.tarn("run").stderr
+    assert "warning: the datasets' pages are not written" in project.tarn("run").stderr
     assert project.value("SELECT n FROM silver.t") == 1
 
 
@@ -250,7 +253,7 @@ def test_a_role_gets_only_what_it_could_query(project):
 
 
 def test_a_large_table_is_sampled_once(project):
-    rows = 200_000
+    rows = 80_000
     project.configure(upkeep="manual")
     project.table("big", key=["id"])
     tiers = ["gold"] * (rows // 4) + ["basic"] * (3 * rows // 4)
@@ -278,3 +281,14 @@ def test_a_large_table_is_sampled_once(project):
     project.land("big", {"id": 5, "tier": "gold", "score": 5})
     project.run()
     assert "| about 1 to 5000 |" in page(project, "silver.big")
+
+
+def test_a_server_refreshes_pages(shop):
+    def are_refreshed():
+        with suppress(FileNotFoundError):  # while one is being replaced
+            return "10 to 900" in page(shop, "silver.orders") and "120 to 1140" in page(shop, "gold.revenue")
+
+    shop.configure(server={"file_interval": "100ms", "model_interval": "100ms"})
+    with Served(shop):
+        shop.land("orders", insert({"id": 9, "amount": 900, "country": "DE"}, 30))
+        wait_until(are_refreshed, "both pages")

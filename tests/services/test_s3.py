@@ -47,6 +47,8 @@ def test_a_project_moves_to_s3_by_its_settings_alone(project, minio, bucket):
     assert project.value("SELECT count(*) FROM silver.items_history") == 6
     assert len([key for key in minio.keys(bucket, "lake/silver/items/") if key.endswith(".parquet")]) == 1
     assert [path.name for path in (project.root / "lake").iterdir()] == ["catalog.db"]
+    pages = ["gold.total", "index", "silver.items", "silver.items_history"]
+    assert sorted(minio.keys(bucket, "lake/docs/")) == [f"lake/docs/{name}.md" for name in pages]
     project.tarn("fsck", "--deep")
     latest = max(key for key in minio.keys(bucket, "lake/silver/items/") if key.endswith(".metadata.json"))
     assert project.value(f"SELECT count(*) FROM iceberg_scan('s3://{bucket}/{latest}')") == 4
