@@ -44,7 +44,7 @@ std::vector<diagnosis::Finding> diagnose(Sight& sight) {
       .clearance = [&](const std::string& name) { return clearance_for(sight, name); },
       .admit =
           [&](const std::string& name) { return is_audited ? sight.admit_whole_read(sight.require(name)) : nullptr; },
-      .reads_past_runs = clearance_for(sight, "ops.runs") == Clearance::kWhole,
+      .reads_history = clearance_for(sight, "ops.runs") == Clearance::kWhole,
       .http = &sight.host.http()};
   const diagnosis::Facts facts =
       diagnosis::gather_facts(sight.project, sight.lake(), sight.health().recorded(),

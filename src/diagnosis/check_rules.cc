@@ -2,6 +2,7 @@
 #include <format>
 #include <ranges>
 
+#include "base/calendar.h"
 #include "base/shell_text.h"
 #include "base/units.h"
 #include "diagnosis/causes.h"
@@ -81,6 +82,22 @@ Finding against_rows(const TableFacts& table, const Cause& check, const char* na
   return finding;
 }
 
+/// A retraction is for good, so it comes second where the column seems only to have another name.
+Finding by_unsent_column(const Facts& facts, const TableFacts& table, const Cause& check, const std::string& column) {
+  Finding finding = against_rows(table, check, cause::kMissingColumn,
+                                 std::format("lack `{}`, which the source no longer sends", column));
+  const ColumnChange* added = facts.at(table.inputs.front()).added_since(table.looked_at - kMicrosPerDay);
+  if (added == nullptr || check.kind != Cause::kHeld) return finding;
+  finding.otherwise = std::format("if it is another column, `{}`", finding.command);
+  finding.action = Action::kEdit;
+  finding.remedy = std::format(
+      "if it is now `{0}`, declare that with `renamed_from: [{1}]` in {2}, and write `{0}` in checks and models, then "
+      "run",
+      added->column, column, table.file);
+  finding.command = run_of({table.inputs.front() + "+"});
+  return finding;
+}
+
 /// For rows that have yet to come.
 Finding awaiting_rows(const TableFacts& table, const Cause& check, const char* name, std::string summary,
                       std::string remedy) {
@@ -123,16 +140,8 @@ Finding by_measure(const Facts& facts, const TableFacts& table, const Cause& che
       finding.otherwise = std::format("if the new rows are wrong, `{}`", table.certain_retraction);
     return finding;
   }
-  if (const ColumnChange* unsent = unsent_column(facts, table, check)) {
-    Finding finding = against_rows(table, check, cause::kMissingColumn,
-                                   std::format("lack `{}`, which the source no longer sends", unsent->column));
-    if (check.kind == Cause::kHeld) {
-      finding.otherwise =
-          std::format("if the source has renamed it, declare the new name with `renamed_from: [{}]` in {}, then `{}`",
-                      unsent->column, table.file, run_of({table.source + "+"}));
-    }
-    return finding;
-  }
+  if (const ColumnChange* unsent = unsent_column(facts, table, check))
+    return by_unsent_column(facts, table, check, unsent->column);
   if (check.measure == "duplicates")
     return against_rows(table, check, cause::kDuplicateRows, "repeat values that must be unique");
   if (check.measure == "null_rows")
@@ -143,6 +152,7 @@ Finding by_measure(const Facts& facts, const TableFacts& table, const Cause& che
 }  // namespace
 
 Finding judge_check(const Facts& facts, const TableFacts& table, const Cause& check) {
+  constexpr size_t kShownFiles = 5;
   Finding finding = by_measure(facts, table, check);
   if (check.kind == Cause::kHeld && finding.otherwise.empty()) {
     finding.otherwise = std::format("if the data is right, `{} --reason WHY`", command_on("publish", table.name));
@@ -150,6 +160,12 @@ Finding judge_check(const Facts& facts, const TableFacts& table, const Cause& ch
   std::vector<Evidence> checks;
   for (const Cause& cause : table.causes) {
     if (cause.kind == Cause::kHeld || cause.kind == Cause::kCheck) checks.append_range(check_evidence(cause));
+  }
+  for (const auto& [file, rows] : table.held_files | std::views::take(kShownFiles)) {
+    checks.push_back({"source", std::format("the held batch has {} of {}", format_count(rows, "row"), file), true});
+  }
+  if (table.held_files.size() > kShownFiles) {
+    checks.push_back({"source", std::format("it has {} in all", format_count(std::ssize(table.held_files), "file"))});
   }
   finding.evidence.insert_range(finding.evidence.begin(), checks);
   return finding;
@@ -167,8 +183,7 @@ Finding judge_rejects(const TableFacts& table) {
   for (const RejectGroup& group : table.rejects | std::views::take(kShownGroups)) {
     finding.evidence.push_back(
         {"quarantine", std::format("{} in quarantine: {}", format_count(group.rows, "row"), fault_of(group, table))});
-    if (!group.is_known_column && !group.column.empty())
-      finding.evidence.push_back({"quarantine", std::format("that field is `{}`", group.column), true});
+    finding.evidence.push_back({"quarantine", "such as " + group.example, true});
   }
   // Many fields may share one fault.
   std::map<std::string, int64_t> rows;

@@ -17,6 +17,7 @@ struct RejectGroup {
   std::string column;
   bool is_known_column = false;  // or else its name is input like any cell
   int64_t rows = 0;
+  std::string example;  // one's place and reason, which may quote a cell
 };
 
 struct ColumnChange {
@@ -73,9 +74,10 @@ struct TableFacts {
   bool is_incomplete = false;
 
   std::optional<PastSteps> past;
-  std::vector<ColumnChange> changes;  // oldest first
-  std::vector<RejectGroup> rejects;   // largest first
-  std::string rejecting_run;          // if they are those of one run
+  std::vector<ColumnChange> changes;          // oldest first
+  std::vector<RejectGroup> rejects;           // largest first
+  std::string rejecting_run;                  // if they are those of one run
+  std::map<std::string, int64_t> held_files;  // the rows of each source file that a held table has yet to take
   std::optional<SourceProbe> probe;
   std::optional<std::string> lack_of_room;  // by YARN just now: empty if it has room
   std::vector<std::string> gaps;            // what could not be looked at
@@ -86,6 +88,13 @@ struct TableFacts {
   const observe::Cause* cause(std::string_view kind) const {
     const auto found = std::ranges::find(causes, kind, &observe::Cause::kind);
     return found != causes.end() ? &*found : nullptr;
+  }
+  /// The last column that it has gained since then, if any.
+  const ColumnChange* added_since(int64_t micros) const {
+    const auto found = std::ranges::find_last_if(changes, [&](const ColumnChange& change) {
+      return change.kind == ColumnChange::Kind::kAdded && change.at >= micros;
+    });
+    return found.empty() ? nullptr : &found.front();
   }
   /// Whether no new data gets through it.
   bool blocks() const {

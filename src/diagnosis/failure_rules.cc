@@ -2,6 +2,7 @@
 #include <format>
 #include <ranges>
 
+#include "base/calendar.h"
 #include "base/text.h"
 #include "diagnosis/causes.h"
 #include "diagnosis/evidence.h"
@@ -68,6 +69,16 @@ std::optional<Finding> by_run_rule(const TableFacts& table) {
   return finding;
 }
 
+std::string remedy_for(const TableFacts& model, const TableFacts& input, const ColumnChange& change) {
+  if (change.kind == ColumnChange::Kind::kRenamed)
+    return std::format("write `{}` for `{}` in {}, then run", change.became, change.column, model.file);
+  const ColumnChange* added = input.added_since(change.at - kMicrosPerDay);
+  return std::format("{} in {}, or give {} that column again, then run",
+                     added != nullptr ? std::format("if `{}` is now `{}`, write that", change.column, added->column)
+                                      : std::format("do without `{}`", change.column),
+                     model.file, input.name);
+}
+
 std::optional<Finding> by_changed_input(const Facts& facts, const TableFacts& table) {
   for (const std::string& input : table.inputs) {
     for (const ColumnChange& change : facts.at(input).changes | std::views::reverse) {
@@ -78,10 +89,7 @@ std::optional<Finding> by_changed_input(const Facts& facts, const TableFacts& ta
       return Finding{.cause = cause::kInputColumnChanged,
                      .summary = std::format("{} reads `{}`, which {} no longer has", table.name, change.column, input),
                      .action = Action::kEdit,
-                     .remedy = is_renamed ? std::format("write `{}` for `{}` in {}, then run", change.became,
-                                                        change.column, table.file)
-                                          : std::format("take `{}` out of {}, or give {} that column again, then run",
-                                                        change.column, table.file, input),
+                     .remedy = remedy_for(table, facts.at(input), change),
                      .command = is_renamed || !facts.at(input).has_step ? run_from(table) : run_from(facts.at(input)),
                      .evidence = {{"drift", describe(input, change, facts.now)}}};
     }
@@ -89,7 +97,7 @@ std::optional<Finding> by_changed_input(const Facts& facts, const TableFacts& ta
   return std::nullopt;
 }
 
-/// Silver and gold can be made again. What else has lost a file needs a backup.
+/// The rows of silver and gold can be made again. Any other file has to come from a backup.
 Finding by_lost_file(const Facts& facts, const TableFacts& table) {
   const std::string& owner = table.failure.target;
   Finding finding{.cause = table.failure.cause,
@@ -97,7 +105,9 @@ Finding by_lost_file(const Facts& facts, const TableFacts& table) {
                                          table.failure.cause == cause::kMissingFile ? "missing" : "damaged"),
                   .remedy = "list the files at fault, each with the copy that a backup has of it",
                   .command = owner.empty() ? "tarn fsck --deep" : command_on("fsck --deep", owner)};
-  if (!facts.places.contains(owner) || (!facts.at(owner).is_model && !facts.at(owner).is_silver())) return finding;
+  if (table.failure.is_of_metadata || !facts.places.contains(owner) ||
+      (!facts.at(owner).is_model && !facts.at(owner).is_silver()))
+    return finding;
   finding.otherwise = std::format("`{}` lists the files, to put them back from a backup", finding.command);
   finding.action = Action::kRepair;
   finding.remedy = std::format("build {} again from the layer before it", owner);

@@ -126,6 +126,7 @@ observe::StepFailure classify_failure(const project::Project& project, const cat
                                .cause = cause_of_error(signs),
                                .hint = without_values(step.error->hint()),
                                .target = signs.file_owner};
+  failure.is_of_metadata = !failure.target.empty() && has_any(message, {".avro", ".metadata.json"});
   if (failure.cause == cause::kSourceLogLost) failure.target = captured(failure.hint, "^`tarn resync ([^`]+)`");
   if (failure.cause == cause::kModelInvalid) {
     failure.column = captured(message, R"re((?:Referenced column|column named|Column) "([^"]+)")re");

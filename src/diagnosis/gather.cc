@@ -195,9 +195,10 @@ class Gathering {
         if (const auto loaded = lake_.catalog.load(split_name(name))) table.changes = column_changes(*loaded);
       });
       if (table.is_silver()) add_rejects(table, table.is_incomplete && under_incomplete.contains(name));
+      if (table.is_silver() && reach_.reads_history) add_held_files(table);
       if (table.has_step) with_past.emplace(name, &table);
     }
-    if (with_past.empty() || !reach_.reads_past_runs) return;
+    if (with_past.empty() || !reach_.reads_history) return;
     TableFacts all;
     attempt(all, "ops.runs", [&] {
       const auto admission = reach_.admit("ops.runs");
@@ -218,6 +219,16 @@ class Gathering {
     attempt(table, quarantine, [&] {
       const auto admission = reach_.admit(quarantine);
       table.rejects = group_rejects(lake_, config_of(table), table.rejecting_run);
+    });
+  }
+
+  void add_held_files(TableFacts& table) {
+    const Cause* hold = table.cause(Cause::kHeld);
+    const std::string& bronze = table.inputs.front();
+    if (hold == nullptr || hold->measure == quality::kRejectedRowsKind || !is_whole(bronze)) return;
+    attempt(table, bronze, [&] {
+      const auto admission = reach_.admit(bronze);
+      table.held_files = unmerged_files(lake_, config_of(table));
     });
   }
 

@@ -22,8 +22,8 @@ struct Reach {
   std::function<Clearance(const std::string& table)> clearance = [](const std::string&) { return Clearance::kWhole; };
   /// Lets a table's files be read while the result lives, or throws.
   std::function<std::shared_ptr<void>(const std::string& table)> admit = [](const std::string&) { return nullptr; };
-  bool reads_past_runs = false;
-  io::Http* http = nullptr;  // with it, databases and clusters are asked how they are now
+  bool reads_history = false;  // past runs, and the inputs of a held batch
+  io::Http* http = nullptr;    // with it, databases and clusters are asked how they are now
 };
 
 /// The facts about `tables` and all that they are made from; with none, about everything. Only where something is wrong

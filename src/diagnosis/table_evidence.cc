@@ -2,6 +2,7 @@
 
 #include <arrow/record_batch.h>
 
+#include <format>
 #include <functional>
 #include <ranges>
 
@@ -9,6 +10,7 @@
 #include "base/text.h"
 #include "diagnosis/failure_signs.h"
 #include "ingest/missing_columns.h"
+#include "merge/watermark.h"
 #include "observe/run_log.h"
 #include "project/added_columns.h"
 #include "project/table_names.h"
@@ -48,6 +50,16 @@ void add_changes(const iceberg::Schema& before, const iceberg::Schema& after, in
       changes.push_back({kAdded, now.name, "", at});
     }
   }
+}
+
+iceberg::Schema columns_named(const iceberg::TableMetadata& metadata, std::initializer_list<std::string_view> names) {
+  iceberg::Schema projection;
+  for (const std::string_view name : names) {
+    const iceberg::Field* column = metadata.schema().find(name);
+    if (column == nullptr) throw Error(ErrorKind::kInvalidData, std::format("it has lost its column `{}`", name));
+    projection.fields.push_back(*column);
+  }
+  return projection;
 }
 
 /// One table's steps, as they are met.
@@ -98,38 +110,58 @@ std::vector<RejectGroup> group_rejects(const table::Lake& lake, const project::T
   const auto quarantine = lake.catalog.load(project::quarantine_table(config.name));
   if (!quarantine) return {};
   const iceberg::TableMetadata& metadata = *quarantine->metadata;
-  iceberg::Schema projection;
-  for (const std::string_view name :
-       {std::string_view("reason"), std::string_view("column_name"), std::string_view(project::kRunIdColumn)}) {
-    projection.fields.push_back(*metadata.schema().find(name));
-  }
+  const iceberg::Schema projection =
+      columns_named(metadata, {"reason", "column_name", "source", "line", project::kRunIdColumn});
   iceberg::ScanRequest request{.snapshot = metadata.head()};
   if (!run_id.empty()) request.filter = {iceberg::FilterOp::kEqual, projection.fields.back().id, {run_id}};
 
-  std::map<std::pair<std::string_view, std::string>, int64_t> counts;
+  std::map<std::pair<std::string_view, std::string>, RejectGroup> counts;
   const auto count = [&](const table::Batch& rows) {
     const table::Cells reasons(rows->column(0));
     const table::Cells columns(rows->column(1));
-    const table::Cells runs(rows->column(2));
+    const table::Cells runs(rows->column(4));
     for (int64_t row = 0; row < rows->num_rows(); ++row) {
       if (!run_id.empty() && runs.bytes(row) != run_id) continue;
       std::pair key(classify_reject(reasons.bytes(row)), std::string(columns.is_null(row) ? "" : columns.bytes(row)));
       if (counts.size() >= kMostRejectGroups && !counts.contains(key)) key.second.clear();
-      ++counts[key];
+      RejectGroup& group = counts[key];
+      if (++group.rows > 1) continue;
+      group.example = std::format("line {} of {}: {}", table::Cells(rows->column(3)).as<int64_t>(row),
+                                  table::Cells(rows->column(2)).bytes(row), reasons.bytes(row));
     }
   };
   table::read_rows(lake.storage, metadata, iceberg::plan_scan(lake.storage, metadata, request), projection, count);
 
   const auto bronze = lake.catalog.load(project::bronze_table(config.name));
   std::vector<RejectGroup> groups;
-  for (const auto& [key, rows] : counts) {
+  for (const auto& [key, group] : counts) {
     const auto& [cause, column] = key;
     const bool is_known = (bronze && bronze->metadata->schema().find(column) != nullptr) ||
                           std::ranges::contains(config.columns, column, &project::ColumnConfig::name);
-    groups.push_back({std::string(cause), column, is_known, rows});
+    groups.push_back({std::string(cause), column, is_known, group.rows, group.example});
   }
   std::ranges::stable_sort(groups, std::greater(), &RejectGroup::rows);
   return groups;
+}
+
+std::map<std::string, int64_t> unmerged_files(const table::Lake& lake, const project::TableConfig& config) {
+  const auto bronze = lake.catalog.load(project::bronze_table(config.name));
+  if (!bronze || !config.source.is_files()) return {};
+  const iceberg::TableMetadata& metadata = *bronze->metadata;
+  const auto silver = lake.catalog.load(project::silver_table(config.name));
+  const auto merged = merge::Watermark::from(silver ? table::progress_of(*silver->metadata) : table::Progress());
+  const auto plan = iceberg::plan_scan(lake.storage, metadata,
+                                       {.snapshot = metadata.head(), .after_sequence_number = merged.sequence_number});
+  std::map<std::string, int64_t> files;
+  int64_t events = 0;
+  table::read_rows(lake.storage, metadata, plan, columns_named(metadata, {project::kSourceColumn}),
+                   [&](const table::Batch& rows) {
+                     const table::Cells sources(rows->column(0));
+                     for (int64_t row = 0; row < rows->num_rows(); ++row) ++files[std::string(sources.bytes(row))];
+                     events += rows->num_rows();
+                   });
+  if (events > merged.advanced_to(metadata).events - merged.events) files.clear();
+  return files;
 }
 
 void add_past_steps(const table::Lake& lake, const std::map<std::string, TableFacts*>& tables, int64_t now_micros) {

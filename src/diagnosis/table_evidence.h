@@ -14,6 +14,9 @@ std::vector<ColumnChange> column_changes(const catalog::Table& table);
 std::vector<RejectGroup> group_rejects(const table::Lake& lake, const project::TableConfig& config,
                                        const std::string& run_id);
 
+/// The events of each source file that silver has not merged. None if a compaction has mixed them with others.
+std::map<std::string, int64_t> unmerged_files(const table::Lake& lake, const project::TableConfig& config);
+
 /// Fills in `past` and `error`, with one pass over `ops.runs`.
 void add_past_steps(const table::Lake& lake, const std::map<std::string, TableFacts*>& tables, int64_t now_micros);
 

@@ -55,13 +55,14 @@ struct Cause {
   std::string detail;  // only where it is made of counts
 };
 
-/// Why a step failed. The error's message is in `ops.runs` alone, where an erasure can reach it.
+/// Why a step failed. The error's message may quote input, so it is only in that run's row of `ops.runs`.
 struct StepFailure {
   std::string run_id;
   std::string cause;  // as a diagnosis names it; empty if no rule knows the error
   std::string hint;
-  std::string target;  // the table whose file is at fault, or what `tarn resync` takes
-  std::string column;  // that a model names, and its inputs lack
+  std::string target;           // the table whose file is at fault, or what `tarn resync` takes
+  std::string column;           // that a model names, and its inputs lack
+  bool is_of_metadata = false;  // that file is no data file
 };
 
 /// What an alert says of why its incident opened. None of it can quote a cell.

@@ -31,7 +31,7 @@ static void to_json(nlohmann::json& json, const FileCount& count) {
 static void from_json(const nlohmann::json& json, FileCount& count) { count = {json.at(0), json.at(1), json.at(2)}; }
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Rate, attempts, failures)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(StepFailure, run_id, cause, hint, target, column)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(StepFailure, run_id, cause, hint, target, column, is_of_metadata)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(BriefDiagnosis, cause, table, summary, evidence, remedy, command)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(CheckHealth, looked_at, causes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(FileHealth, sequence_number, committed_at, rows, deleted_rows, bytes,

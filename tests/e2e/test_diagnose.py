@@ -216,7 +216,7 @@ def test_a_role_learns_nothing_that_it_could_not_query(project):
             "filtered": EVERYTHING | {"row_filters": {"silver.staff": "id = 1"}},
         },
     )
-    whole = only_finding(project, "missing_column", "silver.staff", "repair", "--as", "all")
+    whole = only_finding(project, "missing_column", "silver.staff", "edit", "--as", "all")
     assert "salary" in evidence(whole, "drift")
     assert ("all",) in project.rows("SELECT role FROM ops.audit WHERE table_name = 'ops.runs' AND action = 'read'")
 

@@ -75,17 +75,25 @@ def test_no_retraction_is_guessed_among_two_inputs(project, shop):
     deliver(project, *orders(1, 1))
     finding = only_finding(project, "duplicate_rows", "silver.orders", "inspect")
     assert finding["command"] == "tarn diff silver.orders"
+    assert re.findall(r"1 row of landing/orders/(\S+)", evidence(finding, "source")) == ["0002.json", "0003.json"]
     type_command(project, finding)
 
 
 def test_nulls_from_a_column_that_the_source_renamed(project, shop):
     shop(checks=["missing_count(amount) = 0"])
     deliver(project, {"id": 9, "price": 10})
-    finding = only_finding(project, "missing_column", "silver.orders", "repair")
+    finding = only_finding(project, "missing_column", "silver.orders", "edit")
     assert "stopped sending `amount`" in evidence(finding, "drift")
-    assert "gained `price`" in evidence(finding, "drift")
-    assert "renamed_from: [amount]" in finding["otherwise"]
+    assert "now `price`, declare that with `renamed_from: [amount]`" in finding["remedy"]
+    assert "tarn retract orders --run" in finding["otherwise"]
+
+    project.table("orders", schema=[{"name": "price", "renamed_from": ["amount"]}], checks=["missing_count(price) = 0"])
+    type_command(project, finding, expect=1)
+    finding = only_finding(project, "input_column_changed", "gold.revenue", "edit")
+    assert "if `amount` is now `price`" in finding["remedy"]
+    project.model("revenue", REVENUE.replace("amount", "price"))
     assert_mends(project, finding)
+    assert project.value("FROM gold.revenue") == 40
 
 
 def test_a_volume_drop(project, shop):
@@ -291,6 +299,18 @@ def test_a_lost_data_file(project, shop, cause):
     assert finding["command"] == "tarn rebuild silver.orders"
     assert_mends(project, finding)
     assert project.value("FROM gold.revenue") == 40
+
+
+@pytest.mark.parametrize(("table", "files"), [("bronze", "*.parquet"), ("silver", "*.avro")])
+def test_a_lost_file_that_no_rebuild_brings_back(project, shop, table, files):
+    shop()
+    project.land("orders", *orders(9, 1))
+    project.run("--stage", "bronze")
+    for file in (project.root / f"lake/{table}/orders").rglob(files):
+        file.unlink()
+    project.run(expect=1)
+    finding = only_finding(project, "missing_file", "silver.orders", "inspect")
+    assert f"lake/{table}/orders" in type_command(project, finding, expect=1)
 
 
 def test_out_of_memory(project, plain_heap):
