@@ -86,7 +86,9 @@ def cells(grid, column):
 
 
 def all_that_is_told(gateway, who):
-    answers = [ask(gateway, who, route) for route in ("catalog", "overview", "lineage", "incidents", "runs")]
+    answers = [
+        ask(gateway, who, route) for route in ("catalog", "overview", "lineage", "incidents", "runs", "diagnosis")
+    ]
     answers += [ask(gateway, who, route, table=table) for route in TABLE_ROUTES for table in TABLES]
     assert {answer.status for answer in answers} <= {200, 403, 404}, answers
     return "\n".join(answer.content.decode() for answer in answers)
