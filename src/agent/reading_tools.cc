@@ -44,6 +44,7 @@ Json describe_tool(api::Sight& sight) {
   Json table = api::read_table(sight);
   for (const char* key : {"file_sizes", "checks", "access"}) table.erase(key);
   for (const char* key : {"snapshots", "schema_changes"}) table[key] = first_of(table.at(key), kLatest);
+  table["profile"] = api::profile_of(sight, sight.asked());
   return table;
 }
 
@@ -162,6 +163,10 @@ std::span<const Tool> reading_tools() {
         {"run", "Only the run with this id"},
         {.name = "limit", .description = "The most runs to give; 10 by default", .most = 50}},
        discreetly<runs_tool>},
+      {"diagnose",
+       "Gives the likely cause of what is wrong with a table, or with the whole lake: its evidence, and what mends it.",
+       {kOnlyTable},
+       discreetly<api::read_diagnosis>},
   };
   return tools;
 }

@@ -91,7 +91,21 @@ std::map<std::string, double> match_table(RankedTable& ranked, const std::set<st
   return std::move(matches.weights);
 }
 
-void add_common_values(api::Sight& /*sight*/, api::Json& /*table*/) {}
+void add_common_values(api::Sight& sight, api::Json& table) {
+  std::map<std::string, api::Json> values;
+  try {
+    const api::Json profile = api::profile_of(sight, sight.require(table.at("name").get<std::string>()));
+    for (const api::Json& column : profile) {
+      for (const api::Json& common : column.at("common"))
+        values[column.at("column").get<std::string>()].push_back(common.at("value"));
+    }
+  } catch (const Error& error) {
+    if (!access::is_damage(error)) throw;  // which must not spoil the search for other tables
+  }
+  for (api::Json& column : table.at("columns")) {
+    if (auto found = values.extract(column.at("name").get<std::string>())) column["values"] = std::move(found.mapped());
+  }
+}
 
 double layer_weight(const api::Json& table) {
   if (!is_refined(table)) return 0.4;

@@ -9,8 +9,18 @@ from harness.agent import Agent
 from harness.governed import ANALYST, EVERYTHING, SECRETS, Gateway, make_customers, write_policy
 from harness.hostile_sql import PROBING_STATEMENTS, refused_statements
 
-READING = ["search", "describe", "query", "lineage", "status", "checks", "failing_rows", "quarantine", "runs"]
-READING += ["diagnose"]
+READING = [
+    "search",
+    "describe",
+    "query",
+    "lineage",
+    "status",
+    "checks",
+    "failing_rows",
+    "quarantine",
+    "runs",
+    "diagnose",
+]
 REPAIRS = ["publish", "retract", "replay", "rollback", "pause", "resume"]
 ROLES = {
     "analyst": ANALYST,
@@ -143,6 +153,9 @@ def test_an_agent_follows_lineage_and_learns_what_is_wrong(shop):
         onward = agent.call("lineage", table="silver.customers", column="COUNTRY")["downstream"]
         assert {"table": "gold.countries", "column": "code"} in [edge["to"] for edge in onward]
         assert agent.call("lineage", table="silver.customers", column="name")["downstream"] == []
+
+        [country] = [one for one in agent.call("describe", table="customers")["profile"] if one["column"] == "country"]
+        assert (country["min"], country["max"], country["distinct"]) == ("DE", "US", 3)
 
         status = agent.call("status")
         assert status["attention"][0]["subject"] == "silver.customers"
