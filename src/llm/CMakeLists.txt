@@ -1,1 +1,1 @@
-tarn_folder(llm PUBLIC tarn_io PRIVATE nlohmann_json::nlohmann_json)
+tarn_folder(llm PUBLIC tarn_io PRIVATE nlohmann_json::nlohmann_json re2::re2)

@@ -1,34 +1,114 @@
 #include "llm/client.h"
 
-#include <algorithm>
-#include <format>
-#include <nlohmann/json.hpp>
-#include <ranges>
+#include <re2/re2.h>
 
+#include <algorithm>
+#include <array>
+#include <format>
+#include <map>
+#include <mutex>
+
+#include "base/clock.h"
 #include "base/error.h"
+#include "base/text.h"
+#include "llm/wire.h"
 
 namespace tarn::llm {
+namespace {
+
+constexpr std::array kRetryWaits = {std::chrono::milliseconds(500), std::chrono::milliseconds(2000)};
+constexpr std::array kPassingStatuses = {408, 429, 500, 502, 503, 504, 529};
+
+/// No protocol lists what a model takes. It is learnt from refusals, once in a process.
+class KnownDialects {
+ public:
+  Dialect of(const std::string& model) {
+    const std::scoped_lock lock(mutex_);
+    return by_model_[model];
+  }
+  void learn(const std::string& model, const Dialect& dialect) {
+    const std::scoped_lock lock(mutex_);
+    by_model_[model] = dialect;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::map<std::string, Dialect> by_model_;
+};
+
+/// Without the first thing that the refusal names, if it names any.
+Dialect adapted(Dialect dialect, const io::HttpResponse& refusal) {
+  if (refusal.status != 400 && refusal.status != 422) return dialect;
+  static const RE2 of_instructions(R"((?i)system (?:role|message|prompt)|developer instruction|support 'system')");
+  if (dialect.takes_max_tokens && refusal.body.contains("max_completion_tokens")) {
+    dialect.takes_max_tokens = false;
+  } else if (dialect.takes_temperature && lower_case(refusal.body).contains("temperature")) {
+    dialect.takes_temperature = false;
+  } else if (RE2::PartialMatch(refusal.body, of_instructions)) {
+    dialect.takes_instructions = false;
+  }
+  return dialect;
+}
+
+std::string remedy_for(int status, Settings::Protocol protocol) {
+  const bool is_bedrock = protocol == Settings::Protocol::kBedrock;
+  if (status == 401 || status == 403) {
+    return is_bedrock ? "the AWS credentials need `bedrock:InvokeModel` on this model" : "check `llm.api_key`";
+  }
+  if (status == 429) return "wait, or raise the account's quota";
+  if (std::ranges::contains(kPassingStatuses, status) || status > 500) return "try again later";
+  if (is_bedrock)
+    return "check `llm.region`, `llm.max_tokens` and `llm.model`, which may need to be an inference profile";
+  return status == 400 || status == 413 || status == 422
+             ? "check `llm.model`, and that its context has room for the prompt and `llm.max_tokens`"
+             : "check `llm.model` and `llm.url`, which usually ends in /v1";
+}
+
+/// A server's own message may quote the prompt or the key, so only its code is told.
+Error failure_of(const io::HttpResponse& response, Settings::Protocol protocol) {
+  static const RE2 name("[A-Za-z_]{1,48}");
+  const Json body = Json::parse(response.body, nullptr, /*allow_exceptions=*/false);
+  std::string message = std::format("the model's server answered with status {}", response.status);
+  for (const char* place : {"/error/code", "/error/type"}) {
+    const Json::json_pointer pointer(place);
+    if (body.contains(pointer) && body.at(pointer).is_string() &&
+        RE2::FullMatch(body.at(pointer).get<std::string>(), name)) {
+      message += std::format(" ({})", body.at(pointer).get<std::string>());
+      break;
+    }
+  }
+  return {ErrorKind::kIo, message, remedy_for(response.status, protocol)};
+}
+
+io::HttpResponse post_prompt(const Settings& settings, io::Http& http, const std::string& body) {
+  const io::HttpRequest request = request_for(settings);
+  try {
+    return http.post(request, body);
+  } catch (const Error& error) {
+    throw Error(ErrorKind::kIo, std::format("the model gave no answer ({})", error.what()),
+                "check `llm.url` and `llm.timeout`");
+  }
+}
+
+}  // namespace
 
 Completion complete(const Settings& settings, io::Http& http, const Prompt& prompt) {
-  using Json = nlohmann::json;
-  Json messages = Json::array({{{"role", "system"}, {"content", prompt.instructions}}});
-  for (const auto& [index, text] : std::views::enumerate(prompt.turns))
-    messages.push_back({{"role", index % 2 == 0 ? "user" : "assistant"}, {"content", text}});
-  const Json body = {{"model", settings.model},
-                     {"messages", messages},
-                     {"max_tokens", std::min(settings.max_reply_tokens, prompt.max_reply_tokens.value_or(INT64_MAX))}};
-  io::HttpRequest request{.url = settings.url + "/chat/completions",
-                          .headers = {{"Content-Type", "application/json"}},
-                          .trusted_certificates = settings.trusted_certificates,
-                          .timeout = settings.timeout};
-  if (!settings.api_key.empty()) request.headers.emplace_back("Authorization", "Bearer " + settings.api_key);
-  const io::HttpResponse response = http.post(request, body.dump(-1, ' ', false, Json::error_handler_t::replace));
-  if (response.status != 200) throw Error(ErrorKind::kIo, std::format("the model answered {}", response.status));
-  try {
-    const Json choice = Json::parse(response.body).at("choices").at(0);
-    return {.text = choice.at("message").at("content"), .is_cut_off = choice.value("finish_reason", "") == "length"};
-  } catch (const Json::exception&) {
-    throw Error(ErrorKind::kIo, "the model's reply is malformed");
+  static KnownDialects known;
+  const std::string model = std::format("{} {}", settings.url, settings.model);
+  Dialect dialect = known.of(model);
+  for (size_t retries = 0;;) {
+    const io::HttpResponse response = post_prompt(settings, http, body_for(settings, prompt, dialect));
+    if (response.status == 200) {
+      known.learn(model, dialect);
+      return read_reply(settings.protocol, response.body);
+    }
+    if (const Dialect plainer = adapted(dialect, response); plainer != dialect) {
+      dialect = plainer;
+    } else if (std::ranges::contains(kPassingStatuses, response.status) && retries < kRetryWaits.size()) {
+      SystemClock().sleep(kRetryWaits.at(retries++));
+    } else {
+      throw failure_of(response, settings.protocol);
+    }
   }
 }
 

@@ -199,7 +199,7 @@ struct Sections {
   Section docs{"docs", {{"location"}, {"refresh"}}};
   Section metrics{"metrics", {{"file"}}};
   Section lineage{"lineage", {{"file"}, {"url"}, {"api_key"}, {"namespace"}}};
-  Section llm{"llm", {{"url"}, {"model"}, {"api_key"}, {"ca"}, {"timeout"}}};
+  Section llm{"llm", {{"type"}, {"url"}, {"model"}, {"api_key"}, {"region"}, {"ca"}, {"timeout"}, {"max_tokens"}}};
   Section project{"project",
                   {{"name"},
                    {"warehouse", &zones},
