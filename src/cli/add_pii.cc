@@ -3,9 +3,11 @@
 #include <re2/re2.h>
 
 #include <format>
-#include <ranges>
+#include <utility>
 
 #include "base/text.h"
+#include "govern/check_digits.h"
+#include "govern/pii_detector.h"
 
 namespace tarn::cli {
 namespace {
@@ -13,19 +15,6 @@ namespace {
 using iceberg::TypeKind;
 
 constexpr std::string_view kEmailPattern = R"([^\s@"<>,;:/]+@[\pL\d-]+(?:\.[\pL\d-]+)*\.\pL{2,})";
-
-/// The check digit of ISO/IEC 7812.
-bool passes_luhn_check(std::string_view number) {
-  int sum = 0;
-  bool doubles = false;
-  for (const char c : std::views::reverse(number)) {
-    if (c < '0' || c > '9') continue;
-    const int digit = (c - '0') * (doubles ? 2 : 1);
-    sum += digit > 9 ? digit - 9 : digit;
-    doubles = !doubles;
-  }
-  return sum % 10 == 0;
-}
 
 struct PersonalForm {
   std::string_view plural;
@@ -72,15 +61,15 @@ bool is_ascii_in(char c, char first, char last) { return c >= first && c <= last
 }  // namespace
 
 void PiiEvidence::add(std::string_view value) {
-  static const RE2 email(kEmailPattern);
   value = trim(value);
   if (value.empty()) return;
   ++values;
   for (size_t i = 0; i < kForms; ++i) {
     const PersonalForm& form = personal_forms()[i];
-    if (RE2::FullMatch(value, form.pattern) && (!form.has_check_digit || passes_luhn_check(value))) ++matches[i];
+    if (RE2::FullMatch(value, form.pattern) && (!form.has_check_digit || govern::passes_luhn_check(value)))
+      ++matches[i];
   }
-  mentions_an_email = mentions_an_email || RE2::PartialMatch(value, email);
+  mentions_an_email = mentions_an_email || govern::detect_pii(value)[std::to_underlying(project::PiiKind::kEmail)];
 }
 
 std::optional<PiiGuess> guess_pii(std::string_view path, const iceberg::Type& type, const PiiEvidence& evidence) {

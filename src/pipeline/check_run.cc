@@ -34,7 +34,8 @@ observe::StepReport check_target(const observe::RunContext& run, const CheckTarg
 observe::RunReport run_checks(const project::Project& project, const table::Lake& lake,
                               std::span<const CheckTarget> targets, Executor& executor, observe::RunObserver& observer,
                               io::Http& http) {
-  const observe::RunContext run = begin_checking(project, lake, executor, observer);
+  observe::RunContext run = begin_checking(project, lake, executor, observer);
+  run.http = &http;
   observe::RunReport report{.run_id = run.run_id, .started_micros = run.started_micros, .command = "check"};
   std::vector<Step> steps;
   for (const CheckTarget& target : targets) {

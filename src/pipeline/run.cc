@@ -199,7 +199,8 @@ observe::RunReport run_pipeline(const project::Project& project, const table::La
                                 .allows_breaking_changes = scope.allows_breaking_changes,
                                 .fresh_rows = &fresh_rows,
                                 .turns = scope.batch ? scope.batch->turns : nullptr,
-                                .engines = scope.is_plan ? nullptr : &engines};
+                                .engines = scope.is_plan ? nullptr : &engines,
+                                .http = scope.is_plan ? nullptr : &http};
   observe::RunReport report{.run_id = run.run_id, .started_micros = started};
   ErasureWatch erasures(run, report, /*finishes=*/!scope.batch);
   if (scope.repair) {

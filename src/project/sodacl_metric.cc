@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "project/check_sql.h"
+#include "project/pii_kinds.h"
 #include "project/sodacl_validity.h"
 
 namespace tarn::project {
@@ -19,6 +20,10 @@ struct MetricUse {
   const SodaName& column() const {
     if (metric.arguments.size() != 1) refuse_sodacl(std::format("it takes one column: `{}(COLUMN)`", metric.name));
     return metric.arguments.front();
+  }
+  std::string whole_column() const {
+    if (!column().is_simple()) refuse_sodacl("it takes a column, not a field of one; a name with a dot needs quotes");
+    return column().text();
   }
   void expect_no_column() const {
     if (!metric.arguments.empty()) refuse_sodacl(std::format("`{}` takes no column", metric.name));
@@ -120,6 +125,42 @@ Measure measure_completeness(const MetricUse& use) {
   return Completeness();
 }
 
+Measure measure_pii(const MetricUse& use) {
+  LeakedPii leaked{.column = use.whole_column(), .scale = use.scale()};
+  const YamlNode* kinds = use.item.key("kinds");
+  const auto named = use.item.reader().items(kinds);
+  if (kinds != nullptr && named.empty()) refuse_sodacl("`kinds` names none; leave it out to look for all");
+  for (const YamlNode& node : named) {
+    const auto kind = use.item.reader().word(&node, kPiiKindNames);
+    if (kind && !std::ranges::contains(leaked.kinds, kPiiKindNames.at(*kind))) {
+      leaked.kinds.emplace_back(kPiiKindNames.at(*kind));
+    }
+  }
+  return leaked;
+}
+
+Measure measure_judged(const MetricUse& use) {
+  constexpr int64_t kUsualSample = 20;
+  constexpr int64_t kLargestSample = 10'000;
+  constexpr int64_t kUsualBudget = 20'000;
+  ValueReader& reader = use.item.reader();
+  const auto count = [&](std::string_view key, int64_t usual, int64_t most) {
+    const int64_t given = reader.count(use.item.key(key), most).value_or(usual);
+    if (given == 0) reader.refuse_value(*use.item.key(key), "at least 1");
+    return given;
+  };
+  if (!use.item.has("rule")) refuse_sodacl("say below it what the text must be, as in `rule: is written in English`");
+  if (!use.item.checks().project().llm) {
+    use.item.checks().problems().warn(use.item.place(),
+                                      std::format("`{}` cannot run until tarn.yml has `llm`", use.metric.name));
+  }
+  return JudgedRows{.column = use.whole_column(),
+                    .rule = std::string(trim(reader.filled_text(use.item.key("rule"), "a rule in words").value_or(""))),
+                    .sample_rows = count("sample", kUsualSample, kLargestSample),
+                    .budget_tokens = count("budget", kUsualBudget, INT32_MAX),
+                    .scale = use.scale()};
+}
+
 constexpr auto kSodaMetrics = std::to_array<std::pair<std::string_view, Measure (*)(const MetricUse&)>>({
     {"row_count", measure_row_count},
     {"missing_count", measure_missing},
@@ -147,6 +188,10 @@ constexpr auto kSodaMetrics = std::to_array<std::pair<std::string_view, Measure 
     {"freshness", measure_freshness},
     {"volume_sigma", measure_volume},
     {"completeness", measure_completeness},
+    {"pii_count", measure_pii},
+    {"pii_percent", measure_pii},
+    {"judged_count", measure_judged},
+    {"judged_percent", measure_judged},
 });
 
 [[noreturn]] void refuse_unknown_metric(const std::string& name) {

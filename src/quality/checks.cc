@@ -77,12 +77,6 @@ Assessment assess(const project::FailedParts& measure, const project::Check& che
   return !whole || whole->outcome == CheckOutcome::kFail ? whole : gated;
 }
 
-template <typename Semantic>
-  requires std::same_as<Semantic, project::LeakedPii> || std::same_as<Semantic, project::JudgedRows>
-Assessment assess(const Semantic& /*measure*/, const project::Check& /*check*/, CheckedTable& /*table*/) {
-  broken_invariant("no language has this measure");
-}
-
 Assessment assess_check(const project::Check& check, CheckedTable& table) {
   return std::visit([&](const auto& measure) { return assess(measure, check, table); }, check.measure);
 }

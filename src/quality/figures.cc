@@ -7,7 +7,9 @@
 #include <utility>
 
 #include "base/text.h"
+#include "govern/pii_detector.h"
 #include "quality/check_queries.h"
+#include "sql/text_function.h"
 #include "table/cells.h"
 
 namespace tarn::quality {
@@ -45,6 +47,15 @@ void add_sample_rows(const arrow::RecordBatch& rows, observe::SampleRows& sample
       sample.push_back(cells.is_null(row) ? std::nullopt : std::optional<std::string>(cells.bytes(row)));
     }
   }
+}
+
+std::string name_pii_kinds(std::string_view text) {
+  const govern::PiiKinds found = govern::detect_pii(text);
+  std::vector<std::string> names;
+  for (size_t kind = 0; kind < found.size(); ++kind) {
+    if (found[kind]) names.emplace_back(project::kPiiKindNames.at(kind));
+  }
+  return join(names, ", ");
 }
 
 }  // namespace
@@ -100,6 +111,17 @@ observe::SampleRows Figures::sample(const std::string& query) {
   return samples;
 }
 
+std::vector<std::string> Figures::texts(const std::string& query) {
+  std::vector<std::string> found;
+  engine().execute(query, [&](sql::Result& result) {
+    result.read_batches(sql::ForeignTypes::kRefuse, [&](const table::Batch& rows) {
+      const table::Cells cells(rows->column(0));
+      for (int64_t row = 0; row < rows->num_rows(); ++row) found.emplace_back(cells.bytes(row));
+    });
+  });
+  return found;
+}
+
 std::vector<iceberg::Field> Figures::describe(const std::string& query) {
   std::vector<iceberg::Field> columns;
   engine().execute(query + " LIMIT 0", [&](sql::Result& result) {
@@ -116,6 +138,7 @@ sql::Engine& Figures::engine() {
                                        .memory_limit_bytes = run_.project.memory_limit_bytes / 2,
                                        .threads = run_.executor.parallelism(),
                                        .pinned_tables = pinned_});
+    sql::define_text_function(*engine_, kPiiFunction, name_pii_kinds);
     interruption_.emplace(stop_, [this] { engine_->interrupt(); });
   }
   return *engine_;

@@ -16,6 +16,9 @@
 
 namespace tarn::quality {
 
+/// In a figure's SQL, the names of the kinds of personal data in a text: "email, card", or "".
+constexpr const char* kPiiFunction = "tarn_pii";
+
 /// One number that SQL can tell.
 struct Figure {
   std::string aggregate;
@@ -43,6 +46,9 @@ class Figures {
 
   /// A few rows of a query, cut short. None if it fails.
   observe::SampleRows sample(const std::string& query);
+
+  /// The cells of a query's one column, which is text and never null.
+  std::vector<std::string> texts(const std::string& query);
 
   /// The columns that a query gives.
   std::vector<iceberg::Field> describe(const std::string& query);

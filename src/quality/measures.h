@@ -25,6 +25,12 @@ Assessment assess(const project::Reconciliation& measure, const project::Check& 
 Assessment assess(const project::SchemaFaults& measure, const project::Check& check, CheckedTable& table);
 Assessment assess(const project::ColumnCount& measure, const project::Check& check, CheckedTable& table);
 
+// pii_measure.cc
+Assessment assess(const project::LeakedPii& measure, const project::Check& check, CheckedTable& table);
+
+// judged_measure.cc
+Assessment assess(const project::JudgedRows& measure, const project::Check& check, CheckedTable& table);
+
 // volume.cc
 Assessment assess(const project::Volume& measure, const project::Check& check, CheckedTable& table);
 

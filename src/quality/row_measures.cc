@@ -4,7 +4,6 @@
 
 #include "base/sql_text.h"
 #include "base/text.h"
-#include "project/added_columns.h"
 #include "project/check_sql.h"
 #include "quality/check_queries.h"
 #include "quality/measures.h"
@@ -25,29 +24,6 @@ std::string in_turn(const std::vector<std::string>& conditions) {
 
 Figure count_where(const std::string& source, const std::string& condition) {
   return {condition.empty() ? "count(*)" : std::format("count(CASE WHEN {} THEN 1 END)", enclosed(condition)), source};
-}
-
-/// The key, the check's columns, and then as many others as fit a line.
-std::string sample_columns(const project::Check& check, const CheckedTable& table) {
-  constexpr size_t kUsualColumns = 8;
-  if (table.metadata() == nullptr) return "*";
-  std::vector<std::string> chosen;
-  const auto choose = [&](const std::string& name) {
-    const iceberg::Field* column = table.find_column(name);
-    if (column != nullptr && !std::ranges::contains(chosen, quote_identifier(column->name))) {
-      chosen.push_back(quote_identifier(column->name));
-    }
-  };
-  if (const project::TableConfig* config = table.silver_config()) std::ranges::for_each(config->key, choose);
-  std::ranges::for_each(check.columns, choose);
-  for (const iceberg::Field& column : table.metadata()->schema().fields) {
-    if (chosen.size() < kUsualColumns && !project::is_added_column(column.name)) choose(column.name);
-  }
-  return join(chosen, ", ");
-}
-
-std::string select_samples(const project::Check& check, const CheckedTable& table, const std::string& source) {
-  return std::format("SELECT {} FROM {}", sample_columns(check, table), source);
 }
 
 std::optional<Tally> ask_tally(CheckedTable& table, const Figure& at_fault, const Figure& among, std::string samples) {

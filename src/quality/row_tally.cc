@@ -1,9 +1,13 @@
 #include "quality/row_tally.h"
 
+#include <algorithm>
 #include <format>
 #include <limits>
 
+#include "base/sql_text.h"
+#include "base/text.h"
 #include "base/units.h"
+#include "project/added_columns.h"
 
 namespace tarn::quality {
 namespace {
@@ -22,13 +26,7 @@ std::string describe_tally(const RowMeasure& measure, const Tally& tally, std::s
   if (measure.scale != project::Scale::kCount && at_fault > 0) {
     text += std::format(" ({:.4g}%)", scaled(tally, project::Scale::kPercent));
   }
-  return text;
-}
-
-Finding finding_of(const RowMeasure& measure, const project::Check& check, const Tally& tally, std::string_view row) {
-  Finding finding = measured(check, scaled(tally, measure.scale), describe_tally(measure, tally, row));
-  if (tally.at_fault > 0) finding.rows_at_fault = tally.rows_at_fault;
-  return finding;
+  return tally.breakdown.empty() ? text : std::format("{} ({})", text, tally.breakdown);
 }
 
 /// Whether the written rows settle the outcome, whatever the others are like.
@@ -54,7 +52,36 @@ Assessment spare_old_rows(Finding whole, const RowMeasure& measure, const Checke
   return whole;
 }
 
+/// The key, the check's columns, and then as many others as fit a line.
+std::string sample_columns(const project::Check& check, const CheckedTable& table) {
+  constexpr size_t kUsualColumns = 8;
+  if (table.metadata() == nullptr) return "*";
+  std::vector<std::string> chosen;
+  const auto choose = [&](const std::string& name) {
+    const iceberg::Field* column = table.find_column(name);
+    if (column != nullptr && !std::ranges::contains(chosen, quote_identifier(column->name))) {
+      chosen.push_back(quote_identifier(column->name));
+    }
+  };
+  if (const project::TableConfig* config = table.silver_config()) std::ranges::for_each(config->key, choose);
+  std::ranges::for_each(check.columns, choose);
+  for (const iceberg::Field& column : table.metadata()->schema().fields) {
+    if (chosen.size() < kUsualColumns && !project::is_added_column(column.name)) choose(column.name);
+  }
+  return join(chosen, ", ");
+}
+
 }  // namespace
+
+std::string select_samples(const project::Check& check, const CheckedTable& table, const std::string& source) {
+  return std::format("SELECT {} FROM {}", sample_columns(check, table), source);
+}
+
+Finding finding_of(const RowMeasure& measure, const project::Check& check, const Tally& tally, std::string_view row) {
+  Finding finding = measured(check, scaled(tally, measure.scale), describe_tally(measure, tally, row));
+  if (tally.at_fault > 0) finding.rows_at_fault = tally.rows_at_fault;
+  return finding;
+}
 
 Assessment assess_rows(const RowMeasure& measure, const project::Check& check, CheckedTable& table) {
   // A check that demands such rows, rather than limits them, can be broken by a delete.

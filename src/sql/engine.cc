@@ -22,6 +22,7 @@
 #include "sql/result_rows.h"
 #include "sql/spill_folder.h"
 #include "sql/storage_file_system.h"
+#include "sql/text_function.h"
 
 namespace tarn::sql {
 namespace {
@@ -52,19 +53,6 @@ std::string free_database_name(const std::string& wanted, catalog::Catalog* cata
       duckdb::AttachedDatabase::NameIsReserved(wanted) ||
       std::ranges::any_of(taken, [&](const std::string& name) { return equal_ignoring_case(name, wanted); });
   return is_taken ? "lake" : wanted;
-}
-
-void register_keyed_hash(duckdb::DatabaseInstance& database, std::function<std::string(std::string_view)> hash) {
-  const auto apply = [hash = std::move(hash)](duckdb::DataChunk& input, duckdb::ExpressionState&,
-                                              duckdb::Vector& output) {
-    duckdb::UnaryExecutor::Execute<duckdb::string_t, duckdb::string_t>(
-        input.data[0], output, input.size(), [&](duckdb::string_t text) {
-          return duckdb::StringVector::AddString(output, hash({text.GetData(), text.GetSize()}));
-        });
-  };
-  duckdb::ExtensionLoader(database, "tarn")
-      .RegisterFunction(
-          duckdb::ScalarFunction("tarn_hash", {duckdb::LogicalType::VARCHAR}, duckdb::LogicalType::VARCHAR, apply));
 }
 
 void refuse_extensions(const duckdb::SQLStatement& statement) {
@@ -107,7 +95,7 @@ Engine::Engine(io::Storage& storage, catalog::Catalog* catalog, EngineOptions op
     duckdb::DatabaseInstance& database = *state_->database.instance;
     register_iceberg_scan(database, storage, options.folder);
     register_changed_rows(database);
-    if (options.keyed_hash) register_keyed_hash(database, std::move(options.keyed_hash));
+    if (options.keyed_hash) define_text_function(*this, "tarn_hash", std::move(options.keyed_hash));
     attach_lake(state_->connection, free_database_name(options.database_name, catalog),
                 {storage, catalog, std::move(options.pinned_tables), TableScan(database), options.guard,
                  options.runs_confined_views});
@@ -117,6 +105,22 @@ Engine::Engine(io::Storage& storage, catalog::Catalog* catalog, EngineOptions op
 }
 
 Engine::~Engine() = default;
+
+void define_text_function(Engine& engine, const std::string& name,
+                          std::function<std::string(std::string_view)> function) {
+  const auto apply = [function = std::move(function)](duckdb::DataChunk& input, duckdb::ExpressionState&,
+                                                      duckdb::Vector& output) {
+    duckdb::UnaryExecutor::Execute<duckdb::string_t, duckdb::string_t>(
+        input.data[0], output, input.size(), [&](duckdb::string_t text) {
+          return duckdb::StringVector::AddString(output, function({text.GetData(), text.GetSize()}));
+        });
+  };
+  calling_duck([&] {
+    duckdb::ExtensionLoader(*engine.connection().context->db, "tarn")
+        .RegisterFunction(
+            duckdb::ScalarFunction(name, {duckdb::LogicalType::VARCHAR}, duckdb::LogicalType::VARCHAR, apply));
+  });
+}
 
 void Engine::execute(const std::string& statements, const std::function<void(Result&)>& on_result) {
   calling_duck([&] {

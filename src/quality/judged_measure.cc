@@ -1,0 +1,92 @@
+#include <algorithm>
+#include <format>
+
+#include "base/sql_text.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "quality/check_queries.h"
+#include "quality/measures.h"
+#include "quality/personal_columns.h"
+#include "quality/row_tally.h"
+#include "quality/rule_judge.h"
+
+namespace tarn::quality {
+namespace {
+
+constexpr int kJudgedCharacters = 2000;
+
+void require_judgeable(const project::JudgedRows& measure, CheckedTable& table) {
+  if (!table.run().project.llm) {
+    throw Error(ErrorKind::kProject, "no language model is configured", "add `llm` to tarn.yml");
+  }
+  const std::vector<iceberg::Field> columns = table.columns();
+  const auto column = std::ranges::find_if(
+      columns, [&](const iceberg::Field& field) { return equal_ignoring_case(field.name, measure.column); });
+  if (column == columns.end()) throw Error(ErrorKind::kSql, std::format("there is no column `{}`", measure.column));
+  if (const auto origin = personal_origin(table, column->name)) {
+    throw Error(ErrorKind::kDenied,
+                std::format("{} is tokenized or tagged as PII, so its values are sent to no model", *origin));
+  }
+}
+
+struct Verdicts {
+  int64_t judged = 0;
+  std::vector<std::string> breaking;  // the texts, as literals of SQL
+};
+
+Verdicts judge_in_turn(RuleJudge& rule, const std::vector<std::string>& texts) {
+  Verdicts verdicts;
+  for (const std::string& text : texts) {
+    const std::optional<bool> is_met = rule.meets_rule(text);
+    if (!is_met) break;
+    ++verdicts.judged;
+    if (!*is_met) verdicts.breaking.push_back(quote_literal(text));
+  }
+  if (verdicts.judged == 0 && !texts.empty()) {
+    throw Error(ErrorKind::kProject, "its budget does not pay for one row", "raise `budget`");
+  }
+  return verdicts;
+}
+
+}  // namespace
+
+Assessment assess(const project::JudgedRows& measure, const project::Check& check, CheckedTable& table) {
+  require_judgeable(measure, table);
+  const observe::RunContext& run = table.run();
+  const Scope scope = table.has_old_rows() ? table.new_rows() : Scope::kWhole;
+  const std::string text =
+      std::format("left(CAST({} AS VARCHAR), {})", quote_identifier(measure.column), kJudgedCharacters);
+  const std::string rows =
+      std::format("(FROM (FROM {}) WHERE trim({}) <> '')", where(table.rows(scope), check.filter), text);
+  const auto numbers = table.figures().ask({{"count(*)", rows}});
+  if (!numbers) return std::nullopt;
+  const std::string among =
+      format_count(static_cast<int64_t>(numbers->front().value_or(0)), scope == Scope::kWhole ? "row" : "new row");
+  if (run.is_rehearsal) {
+    return Finding{.outcome = observe::CheckOutcome::kWarn,
+                   .detail = std::format("not judged, as a plan asks no model; {} with text", among)};
+  }
+  if (run.http == nullptr || !run.project.llm) throw Error(ErrorKind::kUnsupported, "no model is asked from here");
+
+  // The same rows give the same sample, so a held batch does not pass by being tried again.
+  const std::vector<std::string> texts = table.figures().texts(
+      std::format("SELECT {} FROM {} ORDER BY hash(*COLUMNS(*)) LIMIT {}", text, rows, measure.sample_rows));
+  RuleJudge rule(*run.project.llm, *run.http, measure.rule, measure.budget_tokens);
+  const Verdicts verdicts = judge_in_turn(rule, texts);
+
+  Tally tally{static_cast<double>(verdicts.breaking.size()), static_cast<double>(verdicts.judged)};
+  if (!verdicts.breaking.empty()) {
+    tally.rows_at_fault =
+        select_samples(check, table, where(rows, std::format("{} IN ({})", text, join(verdicts.breaking, ", "))));
+  }
+  Finding finding = finding_of({.scale = measure.scale}, check, tally, "judged row");
+  finding.detail += std::format(", from {} with text; {}", among, format_count(rule.spent_tokens(), "token"));
+  if (verdicts.judged < std::ssize(texts)) {
+    finding.detail +=
+        std::format("; the budget ran out before {} more", format_count(std::ssize(texts) - verdicts.judged));
+    if (finding.outcome == observe::CheckOutcome::kPass) finding.outcome = observe::CheckOutcome::kWarn;
+  }
+  return finding;
+}
+
+}  // namespace tarn::quality
