@@ -154,8 +154,8 @@ def test_an_agent_follows_lineage_and_learns_what_is_wrong(shop):
         assert {"table": "gold.countries", "column": "code"} in [edge["to"] for edge in onward]
         assert agent.call("lineage", table="silver.customers", column="name")["downstream"] == []
 
-        [country] = [one for one in agent.call("describe", table="customers")["profile"] if one["column"] == "country"]
-        assert (country["min"], country["max"], country["distinct"]) == ("DE", "US", 3)
+        profile = agent.call("describe", table="salaries")["profile"]
+        assert {column["column"]: column["max"] for column in profile}["pay"] == "987654"
 
         status = agent.call("status")
         assert status["attention"][0]["subject"] == "silver.customers"
