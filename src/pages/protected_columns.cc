@@ -1,25 +1,15 @@
 #include "pages/protected_columns.h"
 
 #include <algorithm>
-#include <array>
 #include <ranges>
 
 #include "access/treatments.h"
 #include "base/text.h"
+#include "project/guarding_tags.h"
 #include "project/pii_rules.h"
 
 namespace tarn::pages {
 namespace {
-
-constexpr auto kGuardedWords = std::to_array<std::string_view>(
-    {"pii", "personal", "confidential", "classif", "sensitiv", "restricted", "secret", "private"});
-constexpr auto kHarmlessValues = std::to_array<std::string_view>({"public", "internal", "none", "false", "no"});
-
-bool is_guarding_tag(const std::string& key, const std::string& value) {
-  const std::string both = lower_case(key + ' ' + value);
-  return !std::ranges::contains(kHarmlessValues, lower_case(value)) &&
-         std::ranges::any_of(kGuardedWords, [&](std::string_view word) { return both.contains(word); });
-}
 
 /// A role that hides all that is tokenized or tagged in these tables, so that the policy's code follows it into models.
 project::Role wary_role(std::span<const access::Subject> tables) {
@@ -37,7 +27,7 @@ project::Role wary_role(std::span<const access::Subject> tables) {
     }
   }
   for (const auto& [key, value] : tags) {
-    if (is_guarding_tag(key, value)) role.column_rules.push_back({.columns = {.tags = {{key, value}}}});
+    if (project::is_guarding_tag(key, value)) role.column_rules.push_back({.columns = {.tags = {{key, value}}}});
   }
   return role;
 }

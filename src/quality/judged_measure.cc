@@ -25,7 +25,7 @@ void require_judgeable(const project::JudgedRows& measure, CheckedTable& table) 
   if (column == columns.end()) throw Error(ErrorKind::kSql, std::format("there is no column `{}`", measure.column));
   if (const auto origin = personal_origin(table, column->name)) {
     throw Error(ErrorKind::kDenied,
-                std::format("{} is tokenized or tagged as PII, so its values are sent to no model", *origin));
+                std::format("{} is tokenized or tagged as sensitive, so its values are sent to no model", *origin));
   }
 }
 

@@ -7,20 +7,12 @@
 
 #include "iceberg/view_metadata.h"
 #include "model/origins.h"
+#include "project/guarding_tags.h"
 #include "project/name_words.h"
 #include "project/table_names.h"
 
 namespace tarn::quality {
 namespace {
-
-/// `confidentiality: pii` and `pii: email` do, and `pii: false` and `class: non-pii` do not.
-bool tag_says_pii(std::string_view key, std::string_view value) {
-  static const RE2 mention("(?:^|[^a-z])pii(?:$|[^a-z])");
-  static const RE2 denial("false|no|none|0|(?:no|non|not)_pii");
-  const std::string said = project::words_of(value);
-  return (RE2::PartialMatch(project::words_of(key), mention) || RE2::PartialMatch(said, mention)) &&
-         !RE2::FullMatch(said, denial);
-}
 
 /// The paths in one table that hold personal data. `*` is all of them.
 class PersonalPaths {
@@ -45,12 +37,12 @@ class PersonalPaths {
   }
 
   void add_tagged(const iceberg::Properties& properties) {
-    static const RE2 tag(R"((?s)tarn\.(?:tag|column-tag\.(.+))\..+)");
+    static const RE2 tag(R"((?s)tarn\.(?:tag|column-tag\.([^.]+))\.(.+))");
     for (const auto& [key, value] : properties) {
-      std::string path;
-      // A name may have dots, and so start in what is taken for the path.
-      if (RE2::FullMatch(key, tag, &path) && tag_says_pii(key, value)) {
-        paths_.push_back(path.empty() ? model::kEveryColumn : project::words_of(path));
+      std::string column;
+      std::string name;  // after the path inside the column, if any: a tag's own name may have dots too
+      if (RE2::FullMatch(key, tag, &column, &name) && project::is_guarding_tag(name, value)) {
+        paths_.push_back(column.empty() ? model::kEveryColumn : project::words_of(column));
       }
     }
   }

@@ -164,7 +164,9 @@ def test_personal_columns_are_not_sent(shop, model):
     shop.model("again", "SELECT loud || review AS mixed, review FROM gold.said", checks=each("mixed", "review"))
     shop.model("shown", "SELECT loud, review FROM gold.said", materialized="view", checks=each("loud", "review"))
     refused = [detail for outcome, detail in details_of(shop.run(expect=3)) if outcome != "pass"]
-    assert refused == ["silver.reviews.diary is tokenized or tagged as PII, so its values are sent to no model"] * 2
+    assert (
+        refused == ["silver.reviews.diary is tokenized or tagged as sensitive, so its values are sent to no model"] * 2
+    )
 
     shop.table("reviews", schema=schema, checks=each("email", "DIARY", "home", "review"))
     outcomes = [outcome for outcome, _ in details(check(shop, "reviews", expect=3))]
