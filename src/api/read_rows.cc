@@ -130,7 +130,8 @@ Json read_quarantine(Sight& sight) {
   for (const std::string& column : shown) cells.push_back(cell(column));
   constexpr std::string_view kValues = R"("([^"\\]|\\.)*"|-?\b[0-9][0-9.]*)";
   const Json found = sight.query(std::format(
-      "SELECT min(why) AS reason, blamed AS \"column\", count(*) AS \"rows\", min(cells, 5) AS examples, "
+      "SELECT min(why) AS reason, blamed AS \"column\", count(*) AS \"rows\", "
+      "min_by(cells, (cells[1], try_cast(cells[2] AS BIGINT)), 5) AS examples, "
       "(sum(count(*)) OVER ())::BIGINT AS total FROM (SELECT {} AS why, {} AS blamed, [{}] AS cells FROM {}) "
       "GROUP BY blamed, regexp_replace(why, {}, '', 'g') ORDER BY 3 DESC, 1, 2 LIMIT 50",
       cell("reason"), cell("column_name"), join(cells, ", "), seen->sql_name(), quote_literal(kValues)));

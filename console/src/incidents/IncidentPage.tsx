@@ -81,20 +81,22 @@ function Investigation({ name }: { name: string }) {
       }
     >
       <Loaded query={incidents}>{() => <Summary incident={incident} />}</Loaded>
+      {table && (
+        <Group gap="xs">
+          <Repairs
+            table={name}
+            commands={commands}
+            otherwise={
+              <Text size="sm" c="dimmed">
+                There is no repair that your role may make here.
+              </Text>
+            }
+          />
+        </Group>
+      )}
       {(table ?? incident) && <DiagnosisPanel table={name} />}
       {table && (
         <>
-          <Group gap="xs">
-            <Repairs
-              table={name}
-              commands={commands}
-              otherwise={
-                <Text size="sm" c="dimmed">
-                  There is no repair that your role may make here.
-                </Text>
-              }
-            />
-          </Group>
           {table.layer !== "quarantine" && <FailedChecks table={name} />}
           {table.states.includes("held") && <HeldRows table={name} />}
         </>
