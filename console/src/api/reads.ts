@@ -1,6 +1,7 @@
 // The replies of the read routes, which docs/api.md describes. A part that the caller may not see is null or left out
 // of its list. A table that it may not read is a 404, like one that does not exist.
 
+export type * from "./explanations";
 export type * from "./overview";
 
 /** ISO 8601, in UTC. */
@@ -262,70 +263,6 @@ export interface Run {
 /** GET /api/runs?table=&run=&limit=50: newest first, after those under way in this server. 403 without `ops.runs`. */
 export interface Runs {
   runs: Run[];
-}
-
-export interface Finding {
-  /** One of the names in docs/diagnose.md. */
-  cause: string;
-  /** Null if the fault is the project's. */
-  table: string | null;
-  summary: string;
-  affects: string[];
-  evidence: { kind: string; text: string; may_quote_cells: boolean }[];
-  action: "retry" | "repair" | "edit" | "inspect";
-  remedy: string;
-  command: string;
-  otherwise: string | null;
-  owner: string | null;
-  runbook: string | null;
-}
-
-/** GET /api/diagnosis?table=: root causes, upstream first. Without a table, of all. 403 without `ops.runs`. */
-export interface Diagnosis {
-  table: string | null;
-  diagnosed_at: Time;
-  last_run_at: Time | null;
-  findings: Finding[];
-}
-
-/** A line of a page's table of columns, for people. */
-export type PageColumn = Record<"column" | "type" | "nulls" | "distinct" | "values", string> & {
-  description: string | null;
-};
-
-/** Names are between backticks, except in a description. */
-export interface PageSection {
-  title: string;
-  sentences: string[];
-  items: string[];
-  columns: PageColumn[];
-}
-
-/** Null stands for what is unknown or withheld. */
-export interface ProfiledColumn {
-  column: string;
-  type: string;
-  protected: boolean;
-  nulls: number | null;
-  min: string | null;
-  max: string | null;
-  /** Of those three. */
-  exact: boolean;
-  distinct: number | null;
-  common: { value: string; share: number }[];
-  /** Whether those two come from only some rows. */
-  sampled: boolean;
-}
-
-/** GET /api/docs?table=: its page in plain English. */
-export interface DatasetPage {
-  table: string;
-  description: string | null;
-  summary: string[];
-  sections: PageSection[];
-  /** Empty for a view, and under a row filter. */
-  profile: ProfiledColumn[];
-  markdown: string;
 }
 
 /** GET /api/estimate?sql=: plans a statement, and reads no row. It fails as POST /api/sql would. */
