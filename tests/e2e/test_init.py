@@ -84,7 +84,8 @@ def test_demo_is_the_example_and_the_same_stream_every_time(demo):
 
 
 def test_demo_has_a_week_of_real_runs_and_leaves_its_last_day(demo):
-    runs = "SELECT date_diff('hour', min(started_at), now()) // 24, list(DISTINCT status), max(finished_at) < now() FROM ops.runs"
+    days_back = "date_diff('hour', min(started_at), now()) // 24"
+    runs = f"SELECT {days_back}, list(DISTINCT status), max(finished_at) < now() FROM ops.runs"
     assert demo.rows(runs) == [(6, ["ok"], True)]
     assert demo.value("SELECT count(DISTINCT _run_id) FROM bronze.orders") == 7
     assert demo.status()["incidents"]["open"] == []
