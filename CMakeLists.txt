@@ -20,14 +20,14 @@ add_compile_options(-Wall -Wextra -Wshadow=local -Wno-missing-field-initializers
 add_link_options(LINKER:--as-needed) # each library that is loaded adds to the start-up time
 
 include(cmake/dependencies.cmake)
+include(cmake/layers.cmake)
 include(cmake/folder.cmake)
 include(cmake/console.cmake)
 
 enable_testing()
 add_custom_target(unit_tests)
 
-# From the bottom layer up: see docs/architecture.md.
-foreach(folder base avro io iceberg catalog table sql llm project source decode govern observe cluster ingest merge model quality maintain diagnosis access pages pipeline exports api agent server cli)
+foreach(folder IN LISTS tarn_folders)
   add_subdirectory(src/${folder})
 endforeach()
 add_subdirectory(bench)

@@ -4,12 +4,18 @@ function(tarn_folder name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "PUBLIC;PRIVATE;TEST")
 
   file(GLOB sources CONFIGURE_DEPENDS *.cc)
+  file(GLOB headers CONFIGURE_DEPENDS *.h)
+  set(check ${PROJECT_SOURCE_DIR}/cmake/check_layers.cmake)
+  add_custom_command(
+    OUTPUT layers.checked
+    COMMAND ${CMAKE_COMMAND} -D FOLDER=${CMAKE_CURRENT_SOURCE_DIR} -P ${check}
+    COMMAND ${CMAKE_COMMAND} -E touch layers.checked
+    DEPENDS ${sources} ${headers} ${check} ${PROJECT_SOURCE_DIR}/cmake/layers.cmake
+    COMMENT "Checking the includes of src/${name}"
+    VERBATIM)
+
   list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
-  if(NOT sources)
-    add_library(tarn_${name} INTERFACE)
-    return()
-  endif()
-  add_library(tarn_${name} STATIC ${sources})
+  add_library(tarn_${name} STATIC ${sources} layers.checked)
   target_include_directories(tarn_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(tarn_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
 

@@ -1,0 +1,28 @@
+# cmake -D FOLDER=src/NAME -P check_layers.cmake
+# Fails for each include that the folder's layer forbids.
+cmake_minimum_required(VERSION 4.0)
+include(${CMAKE_CURRENT_LIST_DIR}/layers.cmake)
+
+cmake_path(GET FOLDER FILENAME name)
+set(allowed ${name})
+foreach(row IN LISTS tarn_layers)
+  separate_arguments(row)
+  if(name IN_LIST row)
+    break()
+  endif()
+  list(APPEND allowed ${row})
+endforeach()
+
+file(GLOB files ${FOLDER}/*.cc ${FOLDER}/*.h)
+foreach(file IN LISTS files)
+  file(STRINGS ${file} lines REGEX "^ *# *include")
+  foreach(line IN LISTS lines)
+    string(REGEX MATCH "[\"<](\\.\\./)*([a-z0-9_]+)[/.]" ignored "${line}")
+    set(included "${CMAKE_MATCH_2}")
+    if(included IN_LIST tarn_folders AND NOT included IN_LIST allowed)
+      message(SEND_ERROR "${file}: `${line}` does not point down: see the rows of cmake/layers.cmake")
+    elseif(included STREQUAL "duckdb" AND NOT name STREQUAL "sql")
+      message(SEND_ERROR "${file}: `${line}`: only src/sql includes DuckDB")
+    endif()
+  endforeach()
+endforeach()
