@@ -145,7 +145,9 @@ class SparkApplication::Driver {
     nlohmann::json reply = nlohmann::json::parse(*line);
     is_broken_ = !reply.contains("slots");
     slots = std::max(reply.value("slots", 1), 1);
-    if (reply.contains("error")) throw Error(on_failure, "Spark: " + reply["error"].get<std::string>(), log_hint());
+    // That of a statement is worded as DuckDB's are, so that what may quote a cell is not stored.
+    const char* opening = on_failure == ErrorKind::kSql ? "Spark Error: " : "Spark: ";
+    if (reply.contains("error")) throw Error(on_failure, opening + reply["error"].get<std::string>(), log_hint());
     return reply;
   }
 

@@ -58,8 +58,8 @@ void execute_on_trino(const project::TrinoSettings& settings, const std::string&
       }
       answer = trino_answer([&] { return http.get(trino_request(settings, answer.at("nextUri"))); }, clock);
     }
-    if (answer.contains("error"))
-      throw Error(ErrorKind::kSql, "Trino: " + answer["error"].value("message", "the query failed"));
+    if (answer.contains("error"))  // worded as DuckDB's are, so that what may quote a cell is not stored
+      throw Error(ErrorKind::kSql, "Trino Error: " + answer["error"].value("message", "the query failed"));
     if (answer.at("stats").at("state") != "FINISHED") throw Error(ErrorKind::kSql, "Trino did not finish the query");
   } catch (const nlohmann::json::exception&) {
     throw Error(ErrorKind::kIo, "the answer is not Trino's", kTrinoHint);

@@ -13,7 +13,9 @@ from bench.loopback import LoopbackHttp
 from bench.servers import free_port, wait_until
 from harness import debezium, repeating_spark
 from harness.lake import columns
+from harness.leaks import find_leaks
 from harness.live import Served
+from harness.model_server import ModelServer, Reply
 from harness.twins import TOKEN_KEY, Twins, random_changes
 
 SCHEMA = [*columns(k="long", note="string"), {"name": "email", "type": "string", "pii": "tokenize"}]
@@ -281,3 +283,12 @@ def test_an_erasure_drops_a_staged_result_that_a_crash_has_left(project):
 
     assert not catalog.table_exists(("state", name))
     assert [file for file in folder.rglob("*") if file.is_file()] == []
+
+
+def test_what_another_engines_error_quotes_is_printed_and_not_stored(project):
+    refusal = Reply(raw=json.dumps({"error": {"message": "Cannot cast 'Quillfeather' to INT"}}).encode())
+    with ModelServer(lambda _: refusal) as trino:
+        project.configure(engine={"trino": {"url": trino.endpoint, "catalog": "lake"}})
+        project.model("m", "SELECT 1 AS n", engine="trino")
+        assert "Quillfeather" in project.run(expect=1).steps["gold.m"]["error"]
+    assert find_leaks(project, ["Quillfeather"]) == {}

@@ -112,6 +112,21 @@ def test_no_byte_of_the_subject_remains(project, version, schema, partition_by):
     assert find_leaks(project, values) == {}
 
 
+def test_no_byte_remains_of_a_file_that_could_not_be_read(project):
+    project.table("people", key=["id"])
+    headless = project.land_csv("people", "Quillfeather,Quillfeather", "1,2")
+    assert "Quillfeather" in project.run(expect=1).steps["bronze.people"]["error"]
+    (project.root / headless).unlink()
+    project.land_csv("people", "id,name,born", "1,Quillfeather,03/04/1987")
+    assert "03/04/1987" in project.run(expect=1).steps["bronze.people"]["error"]
+    assert "`born` is (not stored), which is ambiguous" in project.tarn("diagnose").stdout
+
+    project.table("people", key=["id"], source={"path": "landing/people", "date_format": "%d/%m/%Y"})
+    project.run()
+    erase(project, "id = 1")
+    assert find_leaks(project, ["Quillfeather", "03/04/1987"]) == {}
+
+
 def test_it_stays_erased_under_redelivery_replay_and_rebuild(project):
     project.table("people", "debezium", key=["id"], history=True, schema=TOKENIZED)
     project.land("people", insert(ANN, 1), insert(BOB, 2), insert(CAT, 3), delete(CAT, 4))
