@@ -198,6 +198,9 @@ Finding judge_rejects(const TableFacts& table) {
     finding.remedy = filled_in(rule->remedy, worst, table) + ", then replay";
     finding.command = command_on("quarantine replay", table.source);
     finding.otherwise = std::format("if the rows are wrong, `{} --reason WHY`", waive);
+  } else if (std::ranges::any_of(table.rejects, [](const auto& group) { return reject_rule_of(group) != nullptr; })) {
+    finding.remedy = "mend and replay the rows that are not malformed, and only then waive the rest";
+    finding.otherwise = std::format("`{} --reason WHY` gives them all up", waive);
   } else {
     finding.action = Action::kRepair;
     finding.remedy = "give them up, and have the source send them again";

@@ -149,6 +149,13 @@ def test_rejected_rows_are_replayed_under_a_wider_contract(project, shop, before
     assert project.value("SELECT count(*) FROM silver.orders") == 5
 
 
+def test_no_command_waives_rows_that_a_replay_could_save(project, shop):
+    shop(schema=columns(id="long", amount="long"), max_rejected=0)
+    deliver(project, "not JSON", "nor this", {"id": 9, "amount": "1.5 kg"})
+    finding = only_finding(project, "rejected_rows", "silver.orders", "inspect")
+    assert finding["command"].startswith("tarn quarantine list orders")
+
+
 def test_a_cell_cannot_pass_for_a_reason(project, shop):
     shop(schema=columns(id="long", amount="long"), max_rejected=0)
     deliver(project, {"id": 9, "amount": '"` is required, which is below 1'})
