@@ -3,6 +3,21 @@
 #include <ranges>
 
 namespace tarn::agent {
+namespace {
+
+/// As text if a client might not read it: a JSON column may be nested at will, and hold what only DuckDB takes, as NaN.
+api::Json cell_json(const std::string& json) {
+  constexpr int kDeepestCell = 64;
+  bool is_too_deep = false;
+  const auto note_depth = [&](int depth, api::Json::parse_event_t /*event*/, api::Json& /*parsed*/) {
+    is_too_deep = is_too_deep || depth > kDeepestCell;
+    return true;
+  };
+  api::Json value = api::Json::parse(json, note_depth, /*allow_exceptions=*/false);
+  return value.is_discarded() || is_too_deep ? api::Json(json) : value;
+}
+
+}  // namespace
 
 sql::FirstRows run_bounded(api::Sight& sight, const std::string& statement, int64_t most_rows) {
   const sql::FirstRows::Bounds bounds{
@@ -21,11 +36,7 @@ api::Json rows_json(const sql::FirstRows& first) {
   api::Json rows = api::Json::array();
   for (const auto& cells : first.rows) {
     api::Json row = api::Json::object();
-    for (const auto& [column, cell] : std::views::zip(first.columns, cells)) {
-      // A JSON column may hold what only DuckDB takes for JSON, such as NaN.
-      api::Json value = api::Json::parse(cell.json, nullptr, /*allow_exceptions=*/false);
-      row[column.name] = value.is_discarded() ? api::Json(cell.json) : std::move(value);
-    }
+    for (const auto& [column, cell] : std::views::zip(first.columns, cells)) row[column.name] = cell_json(cell.json);
     rows.push_back(std::move(row));
   }
   return {{"columns", columns}, {"rows", rows}, {"truncated", first.has_more}};

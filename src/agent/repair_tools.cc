@@ -1,16 +1,51 @@
+#include <algorithm>
 #include <charconv>
 #include <format>
+#include <ranges>
+#include <set>
 
 #include "access/credentials.h"
 #include "agent/tool.h"
 #include "api/repairs.h"
 #include "base/calendar.h"
+#include "model/model_graph.h"
 #include "observe/side_run.h"
+#include "project/table_names.h"
 
 namespace tarn::agent {
 namespace {
 
 constexpr int64_t kConfirmationSeconds = 600;
+
+/// What a publish takes its rows from. A held table stands still while these go on.
+std::vector<catalog::TableName> inputs_of(const access::Gatekeeper& keeper, const catalog::TableName& table) {
+  if (table.space == project::kSilver) return {project::bronze_table(table.name)};
+  std::set<catalog::TableName> inputs;
+  for (const model::Model& model : model::order_models(keeper.project, keeper.lake.catalog) | std::views::reverse) {
+    const bool is_read_view = inputs.contains(model.table()) && !keeper.lake.catalog.load(model.table());
+    if (model.table() == table || is_read_view) inputs.insert_range(model.inputs);
+  }
+  return {inputs.begin(), inputs.end()};
+}
+
+/// The snapshots that decide what a publish or a rollback does. Doing one twice would also do more.
+api::Json standing_of(const access::Gatekeeper& keeper, std::string_view action, const catalog::TableName& table) {
+  api::Json heads = api::Json::array();
+  if (action != "publish" && action != "rollback") return heads;
+  const auto add_head = [&](const catalog::TableName& name) {
+    const auto loaded = keeper.lake.catalog.load(name);
+    const iceberg::Snapshot* head = loaded ? loaded->metadata->head() : nullptr;
+    heads.push_back(head != nullptr ? api::snapshot_id_json(head->id) : api::Json());
+  };
+  try {
+    add_head(table);
+    if (action == "publish") std::ranges::for_each(inputs_of(keeper, table), add_head);
+  } catch (const Error& error) {
+    // The repair meets these too, and tells of them only what the caller may know.
+    if (error.kind() != ErrorKind::kProject && !access::is_damage(error)) throw;
+  }
+  return heads;
+}
 
 /// Proof that this caller has had a preview of this very repair. Nothing is stored, so any server of the lake takes it.
 class Confirmation {
@@ -19,11 +54,8 @@ class Confirmation {
       : now_seconds_(sight.now_micros / kMicrosPerSecond) {
     const access::Gatekeeper& keeper = sight.host.keeper();
     hash_ = access::keyed_hash(observe::SideRun(keeper.project, keeper.lake).context(), "repair confirmation");
-    // What these two do depends on where the table stands, and doing one twice would do more.
-    const auto loaded = action == "publish" || action == "rollback" ? keeper.lake.catalog.load(table) : std::nullopt;
-    const iceberg::Snapshot* head = loaded ? loaded->metadata->head() : nullptr;
-    subject_ = api::json_text(api::Json::array({sight.caller.name, sight.caller.roles, action, body,
-                                                head != nullptr ? api::snapshot_id_json(head->id) : api::Json()}));
+    subject_ = api::json_text(
+        api::Json::array({sight.caller.name, sight.caller.roles, action, body, standing_of(keeper, action, table)}));
   }
 
   std::string issue() const { return valid_until(now_seconds_ + kConfirmationSeconds); }
@@ -32,9 +64,10 @@ class Confirmation {
     int64_t until = 0;
     std::from_chars(given.data(), std::to_address(given.end()), until);
     if (until >= now_seconds_ && given == valid_until(until)) return;
-    throw Error(ErrorKind::kUsage,
-                "`confirm` is not from a preview of this repair, or is too old, or the table has changed since",
-                "call it without `confirm` for a new preview");
+    throw Error(
+        ErrorKind::kUsage,
+        "`confirm` is not from a preview of this repair, or is too old, or the table or its input has changed since",
+        "call it without `confirm` for a new preview");
   }
 
  private:

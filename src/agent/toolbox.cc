@@ -1,6 +1,7 @@
 #include "agent/toolbox.h"
 
 #include <algorithm>
+#include <cmath>
 #include <format>
 #include <ranges>
 
@@ -37,7 +38,7 @@ api::Json input_schema(const Tool& tool) {
   return {{"type", "object"}, {"properties", properties}, {"required", required}, {"additionalProperties", false}};
 }
 
-/// Models write a number as text, and an argument that they do not mean to give as null or empty.
+/// Models write a number as text or as 2.0, and an argument that they do not mean to give as null or empty.
 api::Call checked_call(const Tool& tool, const nlohmann::json& arguments) {
   api::Call call;
   for (const auto& [name, value] : arguments.items()) {
@@ -48,11 +49,14 @@ api::Call checked_call(const Tool& tool, const nlohmann::json& arguments) {
                   "it takes " + (names.empty() ? "nothing" : join(std::ranges::to<std::vector>(names), ", ")));
     }
     if (value.is_null() || value == "") continue;
-    if (!value.is_string() && !value.is_number_integer()) {
+    const bool is_whole = value.is_number_integer() ||
+                          (known->most > 0 && value.is_number_float() && std::fmod(value.get<double>(), 1) == 0);
+    if (!value.is_string() && !is_whole) {
       throw Error(ErrorKind::kUsage,
                   std::format("`{}` must be {}", name, known->most > 0 ? "a whole number" : "a string"));
     }
     call.parameters[name] = value.is_string() ? value.get<std::string>() : value.dump();
+    if (value.is_number_float()) call.parameters[name] = std::format("{}", value.get<double>());
   }
   for (const ToolParameter& parameter : tool.parameters) {
     if (parameter.is_required && !call.parameters.contains(parameter.name))
@@ -63,6 +67,14 @@ api::Call checked_call(const Tool& tool, const nlohmann::json& arguments) {
 }
 
 api::Json text_content(const std::string& text) { return api::Json::array({{{"type", "text"}, {"text", text}}}); }
+
+/// An error may quote a whole cell or statement.
+std::string failure_text(const Error& error) {
+  constexpr size_t kLongestBytes = 4 * kKiB;
+  std::string text = error.what();
+  if (text.size() > kLongestBytes) text.replace(kLongestBytes, std::string::npos, "…");
+  return error.hint().empty() ? text : text + "\nHint: " + error.hint();
+}
 
 }  // namespace
 
@@ -108,10 +120,8 @@ std::optional<api::Json> call_tool(api::Host& host, const access::Caller& caller
     entry.details["outcome"] = answer.contains("confirm") ? "previewed" : "done";
     result = {{"content", text_content(api::json_text(answer))}, {"structuredContent", answer}, {"isError", false}};
   } catch (const std::exception&) {
-    const Error error = current_error();
     entry.details["outcome"] = "failed";
-    result = {{"content", text_content(error.what() + (error.hint().empty() ? "" : "\nHint: " + error.hint()))},
-              {"isError", true}};
+    result = {{"content", text_content(failure_text(current_error()))}, {"isError", true}};
   }
   host.keeper().record(caller, std::move(entry));
   return result;

@@ -1,3 +1,4 @@
+#include <poll.h>
 #include <unistd.h>
 
 #include <condition_variable>
@@ -21,6 +22,12 @@ namespace tarn::cli {
 namespace {
 
 constexpr size_t kMostWaitingCalls = 64;
+
+/// The end of the input alone does not tell, since a script may close that and then read the answers.
+bool has_client_gone() {
+  pollfd output{.fd = STDOUT_FILENO};
+  return poll(&output, 1, 0) > 0;
+}
 
 /// The protocol on standard input and output. Tools run one after another on a thread of their own, so that a ping or
 /// a cancellation is heard meanwhile.
@@ -108,7 +115,7 @@ class McpPipe {
     const auto call_tool = [&](const std::string& name, const iceberg::Json& arguments) {
       return with_host([&](LocalHost& local) {
         return agent::call_tool(local.host(), local.caller(), name, arguments,
-                                [&] { return call.is_cancelled.load(); });
+                                [&] { return call.is_cancelled || has_client_gone(); });
       });
     };
     const agent::McpReply reply = agent::answer_mcp(call.text, {list_tools, call_tool});

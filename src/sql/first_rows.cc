@@ -1,7 +1,9 @@
 #include "sql/first_rows.h"
 
+#include <re2/re2.h>
+
 #include <algorithm>
-#include <limits>
+#include <duckdb/common/type_visitor.hpp>
 #include <ranges>
 
 #include "sql/column_text.h"
@@ -12,10 +14,12 @@ namespace tarn::sql {
 namespace {
 
 bool outgrows_a_double(const duckdb::LogicalType& type, std::string_view text) {
-  using enum duckdb::LogicalTypeId;
-  const auto digits = std::ranges::count_if(text, [](char symbol) { return symbol >= '0' && symbol <= '9'; });
-  return (type.id() == DECIMAL || type.id() == HUGEINT || type.id() == UHUGEINT) &&
-         digits > std::numeric_limits<double>::digits10;
+  static const RE2 sixteen_digits(R"((?:\d\.?){16})");
+  const auto is_exact = [](const duckdb::LogicalType& part) {
+    using enum duckdb::LogicalTypeId;
+    return part.id() == DECIMAL || part.id() == HUGEINT || part.id() == UHUGEINT;
+  };
+  return duckdb::TypeVisitor::Contains(type, is_exact) && RE2::PartialMatch(text, sixteen_digits);
 }
 
 FirstRows::Cell bounded_cell(const ColumnText& column, const duckdb::LogicalType& type, size_t row, size_t most_bytes) {
@@ -43,6 +47,7 @@ FirstRows read_first_rows(Result& result, const FirstRows::Bounds& bounds) {
     FirstRows first;
     for (const auto& [name, type] : std::views::zip(source.distinct_names(), types))
       first.columns.push_back({name, type.ToString(), type.IsNumeric()});
+    const size_t cell_bytes = std::min(bounds.cell_bytes, bounds.bytes / std::max<size_t>(types.size(), 1));
     size_t bytes = 0;
     while (const auto chunk = source.next_chunk()) {
       const size_t wanted = std::min<size_t>(chunk->size(), bounds.rows + 1 - first.rows.size());
@@ -53,7 +58,7 @@ FirstRows read_first_rows(Result& result, const FirstRows::Bounds& bounds) {
         if (first.has_more) return first;
         std::vector<FirstRows::Cell>& cells = first.rows.emplace_back();
         for (size_t index = 0; index < columns.size(); ++index) {
-          cells.push_back(bounded_cell(columns[index], types[index], row, bounds.cell_bytes));
+          cells.push_back(bounded_cell(columns[index], types[index], row, cell_bytes));
           bytes += cells.back().json.size() + first.columns[index].name.size();
         }
       }

@@ -18,13 +18,13 @@ struct FirstRows {
   };
   struct Cell {
     std::optional<std::string> text;
-    /// A string for a cell that was cut short, and for a decimal with more digits than a double keeps.
+    /// A string for a cell that was cut short, and for one that has a decimal with more digits than a double keeps.
     std::string json;
   };
   struct Bounds {
     size_t rows = 0;
     size_t bytes = 0;       // of all cells; the row that passes it is the last
-    size_t cell_bytes = 0;  // a longer one is cut short, and ends in an ellipsis
+    size_t cell_bytes = 0;  // a longer one ends in an ellipsis, as does one above its column's share of `bytes`
   };
 
   std::vector<Column> columns;

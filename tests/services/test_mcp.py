@@ -124,6 +124,8 @@ def test_a_result_is_bounded_in_rows_and_bytes_and_loses_no_digit(shop):
         assert (len(endless["rows"]), endless["truncated"]) == (100, True)
         exact = agent.call("query", sql="FROM range(1000)", max_rows=1000)
         assert (len(exact["rows"]), exact["truncated"]) == (1000, False)
+        assert len(agent.call("query", sql="FROM range(9)", max_rows=2.0)["rows"]) == 2
+        assert "whole number" in agent.failure("query", sql="SELECT 1", max_rows=2.5)
         assert "from 1 to 1000" in agent.failure("query", sql="SELECT 1", max_rows=1001)
 
         wide = agent.call("query", sql="SELECT 'a' || repeat('é', 100_000) AS text FROM range(1000)", max_rows=1000)
@@ -136,6 +138,11 @@ def test_a_result_is_bounded_in_rows_and_bytes_and_loses_no_digit(shop):
             {"a": "12345678901234567.89", "a_1": 1.5, "s": {"x": [1, None]}, "d": "2026-01-02", "n": None}
         ]
         assert typed["columns"][0] == {"name": "a", "type": "DECIMAL(19,2)"}
+        nested = "SELECT [12345678901234567.89] AS a, [1.50] AS b, (repeat('[', 999) || repeat(']', 999))::JSON AS c"
+        assert agent.rows(nested) == [("[12345678901234567.89]", [1.5], "[" * 999 + "]" * 999)]
+        [row] = agent.rows("SELECT " + ", ".join(f"repeat('x', 4000) AS c{n}" for n in range(512)))
+        assert set(row) == {"x" * 512 + "…"}
+        assert len(agent.failure("query", sql="SELECT error(repeat('é', 1_000_000))")) < 4096
         none = agent.call("query", sql="SELECT 1 AS one WHERE false")
         assert none == {"columns": [{"name": "one", "type": "INTEGER"}], "rows": [], "truncated": False}
 
@@ -207,6 +214,32 @@ def test_a_repair_acts_only_after_its_own_preview(shop):
         ("publish", "on_call", "mcp", "the id is right"),
         ("rollback", "on_call", "mcp", None),
     ]
+
+
+@pytest.mark.parametrize("table", ["silver.customers", "gold.pay"])
+def test_a_publish_lets_through_no_row_that_came_after_its_preview(shop, table):
+    shop.model("all_pay", "FROM silver.salaries", materialized="view")
+    shop.model("pay", "FROM gold.all_pay", checks=["max(id) < 100"])
+    write_policy(shop, {"on_call": {**EVERYTHING, "operate": [table]}})
+    shop.run()
+
+    def hold(id):
+        shop.land("customers", {"id": id, "name": "Dario", "country": "DE"})
+        shop.land("salaries", {"id": id, "pay": 1})
+        shop.run(expect=3)
+
+    publish = {"table": table, "reason": "500 is right"}
+    with Agent.on_pipe(shop, "on_call") as agent:
+        hold(500)
+        confirm = agent.call("publish", **publish)["confirm"]
+        hold(666)
+        assert "its input has changed" in agent.failure("publish", **publish, confirm=confirm)
+        assert shop.value(f"SELECT max(id) FROM {table}") < 100
+
+        confirm = agent.call("publish", **publish)["confirm"]
+        shop.run(expect=3)
+        agent.call("publish", **publish, confirm=confirm)
+        assert shop.value(f"SELECT max(id) FROM {table}") == 666
 
 
 def test_a_change_of_the_policy_holds_from_the_next_call(shop):

@@ -93,6 +93,19 @@ def test_a_running_query_lets_a_ping_through_and_can_be_cancelled(lake):
     assert [json.loads(line)["id"] for line in output.splitlines()] == ["next"]
 
 
+def test_a_query_ends_when_its_client_has_gone(lake):
+    command = lake.command("mcp", "--as", "admin")
+    with subprocess.Popen(command, env=lake.env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            print(json.dumps(query("SELECT sum(hash(range)) FROM range(1_000_000_000_000_000)")), file=server.stdin)
+            server.stdin.close()
+            server.stdout.close()
+            assert server.wait(timeout=120) == 1
+        finally:
+            server.kill()
+    assert lake.rows("SELECT details['outcome'] FROM ops.audit WHERE action = 'tool'") == [("failed",)]
+
+
 def test_over_http_it_checks_the_credential_the_origin_and_the_headers(lake):
     headers = {"MCP_Protocol_Version": LATEST, "Mcp_Method": "tools/call", "Mcp_Name": "query"}
     call = query("SELECT 1", _meta=META)
