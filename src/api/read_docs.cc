@@ -16,7 +16,13 @@ pipeline::PageFacts page_facts_for(Sight& sight) {
 
 /// A profile is of every row, so a caller under a filter has none. One that shows values is audited.
 pages::Columns columns_for(Sight& sight, const Seen& seen) {
-  pages::Columns columns = page_facts_for(sight).columns_of(seen.subject, seen.table, !seen.is_filtered());
+  pages::Columns columns;
+  try {
+    columns = page_facts_for(sight).columns_of(seen.subject, seen.table, !seen.is_filtered());
+  } catch (const Error& error) {
+    if (!access::is_damage(error)) throw;
+    columns = page_facts_for(sight).columns_of(seen.subject, seen.table, /*with_profile=*/false);
+  }
   std::erase_if(columns.listed, [&](const pages::Column& column) { return seen.hides(column.field); });
   observe::AuditEntry entry{.action = "profile", .table = seen.name(), .role = seen.decision.role->name};
   for (pages::Column& column : columns.listed) {

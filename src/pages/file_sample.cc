@@ -15,10 +15,16 @@ namespace tarn::pages {
 namespace {
 
 constexpr size_t kLongestValueBytes = 60;
-/// Rows are decoded up to the last that is taken, so a sample comes from the start of a file.
-constexpr int64_t kReachRows = 4 * kSampleRows;
+
+/// Rows are decoded up to the last that is taken, so a sample comes from the starts of row groups.
+struct Reach {
+  size_t row_groups = 0;
+  int64_t rows_of_each = 0;
+};
+
+constexpr Reach kReach = {1, 4 * kSampleRows};
 /// A column with few values is cheap to decode, and its file may be sorted by it.
-constexpr int64_t kFewValuesReachRows = 500'000;
+constexpr Reach kFewValuesReach = {4, 131'072};
 
 class ColumnTally {
  public:
@@ -104,12 +110,26 @@ std::vector<uint32_t> spread_rows(int64_t count, int64_t among) {
   return rows;
 }
 
+/// From the starts of some row groups, which are spread over the file.
 FileSample sample_within(table::FileReader& reader, const iceberg::Schema& schema, const SampledColumns& columns,
-                         int64_t reach) {
-  const int64_t among = reader.row_groups().empty() ? 0 : std::min(reader.row_groups().front().rows, reach);
+                         Reach reach) {
+  const std::vector<table::RowGroup>& groups = reader.row_groups();
+  const size_t count = std::min(reach.row_groups, groups.size());
+  std::map<size_t, int64_t> reached;  // rows, by row group
+  int64_t total = 0;
+  for (size_t index = 0; index < count; ++index) {
+    const size_t group = index * (groups.size() - 1) / std::max<size_t>(count - 1, 1);
+    total += reached[group] = std::min(groups[group].rows, reach.rows_of_each);
+  }
   return tally_rows(schema, columns, [&](const auto& add) {
-    reader.read_rows(0, schema, spread_rows(std::min(among, kSampleRows), among),
-                     [&](const table::Batch& batch, std::span<const uint32_t>) { add(batch); });
+    const auto share_of = [&](int64_t rows) { return rows * kSampleRows / std::max(total, kSampleRows); };
+    int64_t before = 0;
+    for (const auto& [group, among] : reached) {
+      const int64_t taken = share_of(before + among) - share_of(before);
+      before += among;
+      reader.read_rows(group, schema, spread_rows(taken, among),
+                       [&](const table::Batch& batch, std::span<const uint32_t>) { add(batch); });
+    }
   });
 }
 
@@ -134,11 +154,12 @@ FileSample sample_file(io::Storage& storage, const iceberg::TableMetadata& metad
   }
   std::erase_if(schema.fields, [&](const iceberg::Field& field) { return columns.withheld.contains(field.id); });
   if (schema.fields.empty()) return {};
-  FileSample sample = sample_within(reader, schema, columns, kReachRows);
+  FileSample sample = sample_within(reader, schema, columns, kReach);
   std::erase_if(schema.fields, [&](const iceberg::Field& field) { return !sample.columns.at(field.id).counts; });
-  if (schema.fields.empty() || file.data.file.record_count < 2 * kReachRows) return sample;
-  for (auto& [id, wider] : sample_within(reader, schema, columns, kFewValuesReachRows).columns)
-    sample.columns[id] = std::move(wider);
+  if (schema.fields.empty() || file.data.file.record_count <= kReach.rows_of_each) return sample;
+  FileSample wider = sample_within(reader, schema, columns, kFewValuesReach);
+  if (wider.rows != sample.rows) return sample;  // its first row group is tiny
+  for (auto& [id, column] : wider.columns) sample.columns[id] = std::move(column);
   return sample;
 }
 

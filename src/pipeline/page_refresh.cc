@@ -185,9 +185,9 @@ WrittenPages write_pages(const project::Project& project, const table::Lake& lak
   WrittenPages written{.index = folder.location_of(pages::kIndexFile)};
   const std::string version = ProjectVersion(project).text();
   const std::vector<pages::IndexEntry> entries = list_datasets(project);
-  const bool is_new_project = folder.version_of(pages::kIndexFile) != version;
-  const bool writes_all = datasets.empty() || is_new_project;
-  if (is_new_project) pages::remove_all_samples(project);
+  const std::optional<std::string> earlier = folder.version_of(pages::kIndexFile);
+  const bool writes_all = datasets.empty() || earlier != version;
+  if (earlier && earlier != version) pages::remove_all_samples(project);
   if (writes_all) datasets.insert_range(entries | std::views::transform(&pages::IndexEntry::name));
   PageWriter writer(project, lake, health);
   for (const catalog::TableName& name : datasets) writer.write(name, written);
@@ -196,9 +196,10 @@ WrittenPages write_pages(const project::Project& project, const table::Lake& lak
     auto files = datasets | std::views::transform(pages::page_file) | std::ranges::to<std::set>();
     files.insert(pages::kIndexFile);
     written.removed = folder.remove_all_but(files);
-    // Without its version, the next run tries them all again.
-    folder.write(pages::kIndexFile, written.locations.size() == datasets.size() ? version : "none",
-                 pages::index_markdown(project.name, entries));
+    // Without its version, the next run tries them all again. That is no use against someone else's file.
+    const bool may_pass = written.locations.size() < datasets.size() &&
+                          std::ranges::contains(written.problems, ErrorKind::kIo, &Error::kind);
+    folder.write(pages::kIndexFile, may_pass ? "none" : version, pages::index_markdown(project.name, entries));
   } catch (const Error&) {
     PageWriter::note("the index of pages is not written", written);
   }

@@ -253,7 +253,7 @@ def test_a_role_gets_only_what_it_could_query(project):
 
 
 def test_a_large_table_is_sampled_once(project):
-    rows = 80_000
+    rows = 200_000
     project.configure(upkeep="manual")
     project.table("big", key=["id"])
     tiers = ["gold"] * (rows // 4) + ["basic"] * (3 * rows // 4)
@@ -274,6 +274,7 @@ def test_a_large_table_is_sampled_once(project):
     assert "| 1 to 5000 |" in page(project, "silver.big") and "`new` (under 1%)" in page(project, "silver.big")
     shutil.rmtree(project.root / ".tarn/profiles")
     assert "the page of silver.big has no profile" in project.tarn("docs", expect=1).stderr
+    assert profile(project, "big") == {}
 
     for file, content in old.items():
         file.write_bytes(content)
