@@ -7,6 +7,7 @@
 #include <ranges>
 
 #include "base/text.h"
+#include "govern/pii_detector.h"
 #include "govern/token.h"
 #include "table/cells.h"
 #include "table/table_reader.h"
@@ -66,9 +67,13 @@ class ColumnTally {
   }
 
   void count(std::string_view text) {
-    const bool is_fit = text.size() <= kLongestValueBytes && !text.starts_with(govern::kTokenPrefix) && is_utf8(text);
-    if (is_fit) ++(*sample_.counts)[std::string(text)];
+    const bool is_fit =
+        text.size() <= kLongestValueBytes && (++(*sample_.counts)[std::string(text)] > 1 || may_show(text));
     if (!is_fit || sample_.counts->size() > kMostValues) sample_.counts.reset();
+  }
+
+  static bool may_show(std::string_view text) {
+    return !text.starts_with(govern::kTokenPrefix) && is_utf8(text) && govern::detect_pii(text).none();
   }
 
   void widen(const iceberg::Value& value) {
@@ -110,16 +115,32 @@ std::vector<uint32_t> spread_rows(int64_t count, int64_t among) {
   return rows;
 }
 
+struct LiveGroup {
+  size_t index = 0;
+  int64_t first_row = 0;
+  iceberg::RowSet rows;  // never empty
+};
+
+std::vector<LiveGroup> live_groups(const table::FileReader& reader, const iceberg::RowSet& deleted) {
+  std::vector<LiveGroup> groups;
+  for (const auto& [index, group] : std::views::enumerate(reader.row_groups())) {
+    iceberg::RowSet rows;
+    rows.addRange(group.first_row, group.first_row + group.rows);
+    rows -= deleted;
+    if (!rows.isEmpty()) groups.push_back({static_cast<size_t>(index), group.first_row, std::move(rows)});
+  }
+  return groups;
+}
+
 /// From the starts of some row groups, which are spread over the file.
-FileSample sample_within(table::FileReader& reader, const iceberg::Schema& schema, const SampledColumns& columns,
-                         Reach reach) {
-  const std::vector<table::RowGroup>& groups = reader.row_groups();
+FileSample sample_within(table::FileReader& reader, std::span<const LiveGroup> groups, const iceberg::Schema& schema,
+                         const SampledColumns& columns, Reach reach) {
   const size_t count = std::min(reach.row_groups, groups.size());
-  std::map<size_t, int64_t> reached;  // rows, by row group
+  std::map<size_t, int64_t> reached;  // rows, by place in `groups`
   int64_t total = 0;
   for (size_t index = 0; index < count; ++index) {
     const size_t group = index * (groups.size() - 1) / std::max<size_t>(count - 1, 1);
-    total += reached[group] = std::min(groups[group].rows, reach.rows_of_each);
+    total += reached[group] = std::min(static_cast<int64_t>(groups[group].rows.cardinality()), reach.rows_of_each);
   }
   return tally_rows(schema, columns, [&](const auto& add) {
     const auto share_of = [&](int64_t rows) { return rows * kSampleRows / std::max(total, kSampleRows); };
@@ -127,7 +148,13 @@ FileSample sample_within(table::FileReader& reader, const iceberg::Schema& schem
     for (const auto& [group, among] : reached) {
       const int64_t taken = share_of(before + among) - share_of(before);
       before += among;
-      reader.read_rows(group, schema, spread_rows(taken, among),
+      std::vector<uint32_t> rows = spread_rows(taken, among);
+      for (uint32_t& row : rows) {
+        uint64_t in_file = 0;
+        groups[group].rows.select(row, &in_file);
+        row = in_file - groups[group].first_row;
+      }
+      reader.read_rows(groups[group].index, schema, rows,
                        [&](const table::Batch& batch, std::span<const uint32_t>) { add(batch); });
     }
   });
@@ -154,10 +181,13 @@ FileSample sample_file(io::Storage& storage, const iceberg::TableMetadata& metad
   }
   std::erase_if(schema.fields, [&](const iceberg::Field& field) { return columns.withheld.contains(field.id); });
   if (schema.fields.empty()) return {};
-  FileSample sample = sample_within(reader, schema, columns, kReach);
+  const iceberg::RowSet gone = deleted.of(file);
+  const std::vector<LiveGroup> groups = live_groups(reader, gone);
+  FileSample sample = sample_within(reader, groups, schema, columns, kReach);
+  sample.deleted_rows = static_cast<int64_t>(gone.cardinality());
   std::erase_if(schema.fields, [&](const iceberg::Field& field) { return !sample.columns.at(field.id).counts; });
   if (schema.fields.empty() || file.data.file.record_count <= kReach.rows_of_each) return sample;
-  FileSample wider = sample_within(reader, schema, columns, kFewValuesReach);
+  FileSample wider = sample_within(reader, groups, schema, columns, kFewValuesReach);
   if (wider.rows != sample.rows) return sample;  // its first row group is tiny
   for (auto& [id, column] : wider.columns) sample.columns[id] = std::move(column);
   return sample;

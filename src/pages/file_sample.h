@@ -24,12 +24,13 @@ struct ColumnSample {
   std::string least;
   std::string greatest;
   std::vector<uint32_t> sketch;  // rising
-  /// Of text. Nothing if it has too many values, or a long one.
+  /// Of text. Nothing if it has too many values, a long one, or one with personal data in it.
   std::optional<std::map<std::string, int64_t>> counts;
 };
 
 struct FileSample {
   int64_t rows = 0;
+  int64_t deleted_rows = 0;  // of a file that is not read whole
   std::map<iceberg::FieldId, ColumnSample> columns;
 };
 
@@ -44,8 +45,7 @@ bool has_bounds(const iceberg::Type& type);
 /// Leaves the least kSketchSize different ones.
 void trim_sketch(std::vector<uint32_t>& hashes);
 
-/// A file that is read whole gives its live rows. Any other gives rows as they were written, so that its sample stays
-/// true whatever is deleted.
+/// Of its live rows.
 FileSample sample_file(io::Storage& storage, const iceberg::TableMetadata& metadata, const iceberg::ScanFile& file,
                        table::DeletedRows& deleted, const SampledColumns& columns);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <filesystem>
 #include <format>
 
 #include "base/error.h"
@@ -70,6 +71,9 @@ void PageFolder::write(std::string_view file, std::string_view version, std::str
 }
 
 bool PageFolder::remove(std::string_view file) const {
+  const std::string& folder = project_.docs.location;
+  if (std::error_code unseen; io::is_local(folder) && std::filesystem::is_regular_file(io::local_path(folder), unseen))
+    return false;
   if (!version_of(file)) return false;
   storage_.remove(location_of(file));
   return true;

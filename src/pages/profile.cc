@@ -16,6 +16,8 @@ namespace tarn::pages {
 namespace {
 
 constexpr size_t kMostSampledFiles = 16;
+/// A large file is sampled again at its first delete, and whenever one more such part of its rows has gone.
+constexpr int64_t kPartsOfFile = 50;
 
 struct ProfiledFile {
   const iceberg::ScanFile* scan = nullptr;
@@ -60,6 +62,10 @@ std::string sample_key(const iceberg::ScanFile& file, const SampledColumns& colu
   }
   if (is_read_whole(file.data.file)) {
     for (const auto& deletes : file.deletes) text += ' ' + deletes->file.path;
+  } else if (!file.deletes.empty()) {
+    int64_t deleted = 0;
+    for (const auto& deletes : file.deletes) deleted += deletes->file.record_count;
+    text += std::format(" {}", deleted / (file.data.file.record_count / kPartsOfFile));
   }
   return model::hash_of_text(text);
 }
@@ -80,7 +86,8 @@ Samples sample_files(const project::Project& project, const table::Lake& lake, c
     }
     file.sample = &samples.at(key);
     const int64_t looked_at = file.is_whole() ? file.data().record_count : file.sample->rows;
-    file.weight = std::max(static_cast<double>(file.data().record_count), least_weight) /
+    const auto written = static_cast<double>(std::max<int64_t>(file.data().record_count, 1));
+    file.weight = std::max(written, least_weight) * (1 - static_cast<double>(file.sample->deleted_rows) / written) /
                   static_cast<double>(std::max<int64_t>(looked_at, 1));
   }
   if (has_read || !cached.empty()) {

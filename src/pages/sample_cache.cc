@@ -53,7 +53,7 @@ Samples load_samples(const project::Project& project, const catalog::TableName& 
     Samples samples;
     const nlohmann::json stored = nlohmann::json::parse(file);
     for (const auto& [key, json] : stored.items()) {
-      FileSample& sample = samples[key] = {.rows = json.at("rows")};
+      FileSample& sample = samples[key] = {.rows = json.at("rows"), .deleted_rows = json.at("deleted")};
       for (const nlohmann::json& column : json.at("columns"))
         sample.columns[iceberg::FieldId{column.at(0).get<int32_t>()}] = stored_column(column);
     }
@@ -68,7 +68,7 @@ void store_samples(const project::Project& project, const catalog::TableName& ta
   for (const auto& [key, sample] : samples) {
     nlohmann::json columns = nlohmann::json::array();
     for (const auto& [id, column] : sample.columns) columns.push_back(stored_form(id, column));
-    stored[key] = {{"rows", sample.rows}, {"columns", std::move(columns)}};
+    stored[key] = {{"rows", sample.rows}, {"deleted", sample.deleted_rows}, {"columns", std::move(columns)}};
   }
   try {
     remove_samples(project, table);

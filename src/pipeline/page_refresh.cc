@@ -26,11 +26,14 @@ class ProjectVersion {
     for (const project::TableConfig& table : project.tables) {
       add(table.name, table.file, table.source.path_for_messages, join(table.key, ","), table.history.has_value(),
           std::to_underlying(table.mode));
+      add(table.source.from, table.source.format ? static_cast<int>(*table.source.format) : -1);
+      // The times that tarn adds are as protected as the columns that they are made from.
+      add(join(table.sequence_by, ","), table.source.timestamp_column.value_or(""));
       add_settings(table.settings);
       for (const project::PiiRule& rule : table.pii) add(rule.path, std::to_underlying(rule.pii));
     }
     for (const project::ModelConfig& model : project.models) {
-      add(model.name, model.sql, std::to_underlying(model.materialized));
+      add(model.name, model.file, join(model.key, ","), model.sql, std::to_underlying(model.materialized));
       add_settings(model.settings);
     }
     for (const project::ExternalTable& table : project.external_tables) {
@@ -193,13 +196,13 @@ WrittenPages write_pages(const project::Project& project, const table::Lake& lak
   for (const catalog::TableName& name : datasets) writer.write(name, written);
   if (!writes_all) return written;
   try {
+    // A page of another version of the project may have values that are now protected.
+    if (earlier != version)
+      std::erase_if(datasets, [&](const auto& name) { return !written.locations.contains(name); });
     auto files = datasets | std::views::transform(pages::page_file) | std::ranges::to<std::set>();
     files.insert(pages::kIndexFile);
     written.removed = folder.remove_all_but(files);
-    // Without its version, the next run tries them all again. That is no use against someone else's file.
-    const bool may_pass = written.locations.size() < datasets.size() &&
-                          std::ranges::contains(written.problems, ErrorKind::kIo, &Error::kind);
-    folder.write(pages::kIndexFile, may_pass ? "none" : version, pages::index_markdown(project.name, entries));
+    folder.write(pages::kIndexFile, version, pages::index_markdown(project.name, entries));
   } catch (const Error&) {
     PageWriter::note("the index of pages is not written", written);
   }

@@ -16,7 +16,7 @@ namespace tarn::pipeline {
 struct WrittenPages {
   std::map<catalog::TableName, std::string> locations;
   std::string index;                 // its location
-  std::vector<std::string> removed;  // those of datasets that are gone
+  std::vector<std::string> removed;  // those of datasets that are gone, and outdated ones that could not be replaced
   std::vector<Error> problems;       // one page's does not stop the others
 };
 

@@ -148,12 +148,13 @@ def test_only_files_that_tarn_wrote_are_replaced_or_removed(project):
 
 
 def test_a_page_that_cannot_be_written_is_a_warning(project):
-    project.table("t")
+    project.table("t", key=["n"])
     project.land("t", {"n": 1})
     project.write("lake/docs", "in the way")
 
     assert "warning: the datasets' pages are not written" in project.tarn("run").stderr
     assert project.value("SELECT n FROM silver.t") == 1
+    erase(project, "n = 1", table="t")
 
 
 def test_wrong_usage_is_refused(shop):
@@ -205,6 +206,60 @@ def test_protected_columns_have_no_values_anywhere(project):
     assert (7654321).to_bytes(8, "little").hex() not in stored
     assert [name for name, row in profile(project, "later").items() if not row["protected"]] == ["open"]
     assert "| `tagged` | `string` | 1 (33%) |  | protected |" in page(project, "silver.t")
+
+
+def test_personal_data_in_an_untagged_column_is_no_common_value(project):
+    project.table("t")
+    project.land("t", *[{"note": "ask ann@corp.example", "town": "Oslo"}] * 4)
+    project.run()
+
+    assert "Oslo" in stored_text(project)
+    assert "ann@" not in stored_text(project)
+
+
+def test_an_outdated_page_that_cannot_be_replaced_is_removed(project):
+    for name in ("broken", "sound"):
+        project.table(name)
+        project.land(name, *[{"v": f"{name} value"}] * 2)
+    project.run()
+    assert "broken value" in stored_text(project)
+    for file in project.root.glob("lake/silver/broken/metadata/*.json*"):
+        file.unlink()
+    write_policy(project, {"reader": {"hide": ["silver.broken.v"]}})
+
+    assert "the page of silver.broken is not written" in project.tarn("run", "--select", "sound").stderr
+
+    assert "broken value" not in stored_text(project)
+    assert "sound value" in stored_text(project)
+    assert rewritten_by(project, "run", "--select", "sound") == set()
+
+
+def test_a_column_that_starts_to_order_rows_protects_their_times(project):
+    schema = [{"name": "born", "type": "timestamptz", "tags": PII}]
+    project.table("other")
+    project.table("t", key=["id"], schema=schema)
+    project.land("t", {"id": 1, "born": "1971-02-03T04:05:06Z"})
+    project.run()
+    project.table("t", key=["id"], schema=schema, sequence_by=["born"])
+    project.run("--select", "other")
+
+    assert "`_position` and `_event_time` are protected" in page(project, "silver.t")
+
+
+def test_deleted_rows_leave_the_sample_of_a_large_file(project):
+    project.configure(upkeep="manual")
+    project.table("t", "debezium", key=["id"])
+    project.land("t", *(insert({"id": id, "kind": "stays" if id % 4 else "goes"}, id + 1) for id in range(12_000)))
+    project.run()
+    assert "`goes`" in page(project, "silver.t")
+    project.land("t", delete({"id": 0}, 20_000))
+    project.run()
+    added = (insert({"id": -id, "kind": "comes"}, 40_000 + id) for id in range(1, 1001))
+    project.land("t", *(delete({"id": id}, 20_000 + id) for id in range(4, 12_000, 4)), *added)
+    project.run()
+
+    assert "`stays` (90%) and `comes` (10%) |" in page(project, "silver.t")
+    assert "goes" not in stored_text(project)
 
 
 @pytest.mark.parametrize("refresh", ["publish", "manual"])
