@@ -18,8 +18,9 @@ struct Prompt {
 
 struct Completion {
   std::string text;
-  bool is_cut_off = false;  // at its most tokens
-  int64_t tokens = 0;       // of the prompt and the reply; 0 if the server does not say
+  bool is_cut_off = false;    // at its most tokens
+  int64_t tokens = 0;         // of the prompt and the reply; 0 if the server does not say
+  int64_t written_bytes = 0;  // of the whole message, with the reasoning that `text` leaves out
 };
 
 /// One reply of the model. Throws kIo if none comes or it is malformed; no message repeats the prompt or the key.

@@ -62,7 +62,8 @@ Completion read_bedrock(const Json& reply) {
   if (stop.starts_with("malformed_")) throw Error(ErrorKind::kIo, "Bedrock found the model's reply malformed");
   return {.text = text_of_blocks(reply.at("output").at("message").at("content")),
           .is_cut_off = stop == "max_tokens" || stop == "model_context_window_exceeded",
-          .tokens = tokens_of(reply, "totalTokens")};
+          .tokens = tokens_of(reply, "totalTokens"),
+          .written_bytes = std::ssize(reply.at("output").at("message").dump())};
 }
 
 Completion read_openai(const Json& reply) {
@@ -72,7 +73,9 @@ Completion read_openai(const Json& reply) {
   if (stop == "content_filter" || (refusal.is_string() && !refusal.get_ref<const std::string&>().empty())) {
     throw declined();
   }
-  Completion completion{.is_cut_off = stop == "length", .tokens = tokens_of(reply, "total_tokens")};
+  Completion completion{.is_cut_off = stop == "length",
+                        .tokens = tokens_of(reply, "total_tokens"),
+                        .written_bytes = std::ssize(choice.at("message").dump())};
   const Json& content = optional_part(choice.at("message"), "content");
   if (content.is_array()) {
     completion.text = text_of_blocks(content);

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <format>
 
+#include "base/binary_text.h"
 #include "base/sql_text.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -31,7 +32,7 @@ void require_judgeable(const project::JudgedRows& measure, CheckedTable& table) 
 
 struct Verdicts {
   int64_t judged = 0;
-  std::vector<std::string> breaking;  // the texts, as literals of SQL
+  std::vector<std::string> breaking;  // SQL for the texts, which may have a NUL
 };
 
 Verdicts judge_in_turn(RuleJudge& rule, const std::vector<std::string>& texts) {
@@ -40,7 +41,7 @@ Verdicts judge_in_turn(RuleJudge& rule, const std::vector<std::string>& texts) {
     const std::optional<bool> is_met = rule.meets_rule(text);
     if (!is_met) break;
     ++verdicts.judged;
-    if (!*is_met) verdicts.breaking.push_back(quote_literal(text));
+    if (!*is_met) verdicts.breaking.push_back(std::format("decode(unhex('{}'))", encode_hex(text)));
   }
   if (verdicts.judged == 0 && !texts.empty()) {
     throw Error(ErrorKind::kProject, "its budget does not pay for one row", "raise `budget`");
@@ -54,10 +55,10 @@ Assessment assess(const project::JudgedRows& measure, const project::Check& chec
   require_judgeable(measure, table);
   const observe::RunContext& run = table.run();
   const Scope scope = table.has_old_rows() ? table.new_rows() : Scope::kWhole;
-  const std::string text =
-      std::format("left(CAST({} AS VARCHAR), {})", quote_identifier(measure.column), kJudgedCharacters);
-  const std::string rows =
-      std::format("(FROM (FROM {}) WHERE trim({}) <> '')", where(table.rows(scope), check.filter), text);
+  // Leading blanks would push a text's words out of what is judged.
+  const std::string text = std::format(R"(left(regexp_replace(CAST({} AS VARCHAR), '^[\s\pZ]+', ''), {}))",
+                                       quote_identifier(measure.column), kJudgedCharacters);
+  const std::string rows = std::format("(FROM (FROM {}) WHERE {} <> '')", where(table.rows(scope), check.filter), text);
   const auto numbers = table.figures().ask({{"count(*)", rows}});
   if (!numbers) return std::nullopt;
   const std::string among =

@@ -2,6 +2,7 @@
 
 #include <re2/re2.h>
 
+#include <chrono>
 #include <format>
 #include <map>
 #include <mutex>
@@ -12,6 +13,8 @@
 
 namespace tarn::quality {
 namespace {
+
+using Answer = RuleJudge::Answer;
 
 constexpr int64_t kTokensAroundTurn = 8;
 constexpr int64_t kLeastReplyTokens = 8;
@@ -47,52 +50,62 @@ int64_t most_tokens_of(const llm::Prompt& prompt) {
 }
 
 /// A server tries a held table again every few seconds, and would pay for the same sample each time. It keeps no text.
-class RememberedVerdicts {
+class RememberedAnswers {
  public:
-  std::optional<bool> find(const govern::Hmac::Digest& question) {
+  std::optional<Answer> find(const govern::Hmac::Digest& question) {
+    constexpr auto kAskAgainAfter = std::chrono::minutes(10);
     const std::scoped_lock lock(mutex_);
-    const auto found = verdicts_.find(question);
-    return found != verdicts_.end() ? std::optional(found->second) : std::nullopt;
+    const auto found = answers_.find(question);
+    if (found == answers_.end()) return std::nullopt;
+    const auto [answer, at] = found->second;
+    const bool is_verdict = answer == Answer::kYes || answer == Answer::kNo;
+    return is_verdict || std::chrono::steady_clock::now() - at < kAskAgainAfter ? std::optional(answer) : std::nullopt;
   }
-  void keep(const govern::Hmac::Digest& question, bool verdict) {
-    constexpr size_t kMostVerdicts = 100'000;
+  void keep(const govern::Hmac::Digest& question, Answer answer) {
+    constexpr size_t kMostAnswers = 100'000;
     const std::scoped_lock lock(mutex_);
-    if (verdicts_.size() == kMostVerdicts) verdicts_.clear();
-    verdicts_.emplace(question, verdict);
+    if (answers_.size() == kMostAnswers) answers_.clear();
+    answers_[question] = {answer, std::chrono::steady_clock::now()};
   }
 
  private:
   std::mutex mutex_;
-  std::map<govern::Hmac::Digest, bool> verdicts_;
+  std::map<govern::Hmac::Digest, std::pair<Answer, std::chrono::steady_clock::time_point>> answers_;
 };
 
 }  // namespace
 
 std::optional<bool> RuleJudge::meets_rule(std::string_view text) {
-  static RememberedVerdicts remembered;
-  const auto question = govern::Hmac(std::format("{}\n{}\n{}", settings_.url, settings_.model, rule_)).of(text);
-  if (const auto known = remembered.find(question)) return known;
-  const std::optional<bool> verdict = ask_model(text);
-  if (verdict) remembered.keep(question, *verdict);
-  return verdict;
+  static RememberedAnswers remembered;
+  const auto question = govern::Hmac(std::format("{}\n{}\n{} {}\n{}", settings_.url, settings_.model,
+                                                 settings_.max_reply_tokens, budget_tokens_, rule_))
+                            .of(text);
+  std::optional<Answer> answer = remembered.find(question);
+  if (!answer) {
+    answer = ask_model(text);
+    if (!answer) return std::nullopt;
+    remembered.keep(question, *answer);
+  }
+  if (answer == Answer::kCutOff) throw Error(ErrorKind::kIo, "the model's reply was cut off", "raise `llm.max_tokens`");
+  // The reply may quote the text, and so is not told.
+  if (answer == Answer::kNoVerdict) throw Error(ErrorKind::kIo, "the model answered neither yes nor no");
+  return answer == Answer::kOverBudget ? std::nullopt : std::optional(answer == Answer::kYes);
 }
 
-std::optional<bool> RuleJudge::ask_model(std::string_view text) {
+std::optional<Answer> RuleJudge::ask_model(std::string_view text) {
   llm::Prompt prompt = prompt_about(text, rule_);
   const int64_t prompt_tokens = most_tokens_of(prompt);
   const int64_t reply_tokens = budget_tokens_ - spent_tokens_ - prompt_tokens;
   if (reply_tokens < kLeastReplyTokens) return std::nullopt;
   prompt.max_reply_tokens = reply_tokens;
   const llm::Completion reply = llm::complete(settings_, http_, prompt);
-  spent_tokens_ += reply.tokens > 0 ? reply.tokens : prompt_tokens + std::ssize(reply.text);
+  spent_tokens_ += reply.tokens > 0 ? reply.tokens : prompt_tokens + std::min(reply.written_bytes, reply_tokens);
 
-  if (reply.is_cut_off && reply_tokens < settings_.max_reply_tokens) return std::nullopt;
-  if (reply.is_cut_off) throw Error(ErrorKind::kIo, "the model's reply was cut off", "raise `llm.max_tokens`");
+  if (reply.is_cut_off) return reply_tokens < settings_.max_reply_tokens ? Answer::kOverBudget : Answer::kCutOff;
   static const RE2 verdict(R"((?i)[*"]*(?:(yes)|no)[*".]*)");
   std::string yes;
-  // The reply may quote the text, and so is not told.
-  if (!RE2::FullMatch(reply.text, verdict, &yes)) throw Error(ErrorKind::kIo, "the model answered neither yes nor no");
-  return !yes.empty();
+  if (!RE2::FullMatch(reply.text, verdict, &yes)) return Answer::kNoVerdict;
+  return yes.empty() ? Answer::kNo : Answer::kYes;
 }
 
 }  // namespace tarn::quality

@@ -100,6 +100,32 @@ def test_a_server_pays_once_for_a_held_batch(shop, model):
     assert sorted(texts_sent(model)) == ["der Kurs", "good"]
 
 
+def test_a_server_does_not_keep_paying_for_a_reply_that_is_no_verdict(shop, model):
+    model.script(lambda _: "It depends.")
+    land(shop, "good")
+    shop.run(expect=3)
+    model.requests.clear()
+    shop.configure(llm=model.settings(), server={"file_interval": "100ms"})
+    with Served(shop):
+        wait_until(lambda: shop.value("SELECT count(*) FROM ops.checks WHERE kind = 'judged'") > 2, "two more tries")
+    assert texts_sent(model) == ["good"]
+
+
+def test_reasoning_is_paid_for_where_the_server_counts_no_tokens(shop, model):
+    model.script(lambda _: Reply(f"<think>{'hm ' * 300}</think>yes", tokens=None))
+    shop.table("reviews", checks=[judged(budget=3000)])
+    land(shop, *"abcdefgh")
+    shop.run()
+    assert len(model.requests) == 2
+
+
+def test_blanks_do_not_hide_a_text(shop, model):
+    land(shop, " \n\u00a0" * 700 + "der\0Kurs", "\n\t")
+    [found] = results(shop.run(expect=3)).values()
+    assert texts_sent(model) == ["der\0Kurs"]
+    assert len(found["samples"]) == 1
+
+
 @pytest.mark.parametrize("tokens", [400, None])
 def test_the_budget_ends_the_sample(shop, model, tokens):
     model.script(lambda _: Reply("yes", tokens=tokens))
