@@ -100,14 +100,18 @@ def test_holds_and_repairs_refresh_a_page(shop):
     shop.land("orders", insert({"id": 9, "amount": -777, "country": "DE"}, 30))
     assert "silver.orders" in rewritten_by(shop, "run", expect=3)
     held = page(shop, "silver.orders")
-    assert "Newer rows are held back" in held and "`min(amount) > 0` did not pass" in held and "-777" not in held
+    assert "Newer rows are held back" in held
+    assert "`min(amount) > 0` did not pass" in held
+    assert "-777" not in held
     assert rewritten_by(shop, "run", expect=3) == set()
     assert rewritten_by(shop, "publish", "orders", "--reason", "a refund", "--dry-run") == set()
 
     shop.tarn("publish", "orders", "--reason", "a refund")
-    assert "-777 to 80" in page(shop, "silver.orders") and "held back" not in page(shop, "silver.orders")
+    assert "-777 to 80" in page(shop, "silver.orders")
+    assert "held back" not in page(shop, "silver.orders")
     shop.tarn("rollback", "orders")
-    assert "10 to 80" in page(shop, "silver.orders") and "It is paused" in page(shop, "silver.orders")
+    assert "10 to 80" in page(shop, "silver.orders")
+    assert "It is paused" in page(shop, "silver.orders")
     shop.tarn("resume", "orders")
     assert "paused" not in page(shop, "silver.orders")
 
@@ -179,7 +183,9 @@ def test_users_text_stays_text(project):
     for text in (page(project, "silver.t"), page(project, "index")):
         body = text.partition("\n")[2]
         assert "&lt;script&gt;x&lt;/script&gt; \\| \\[a\\](b) \\`c\\` \\# \\*d\\*" in body
-        assert "<" not in body and "[a](b)" not in body and "\n# *" not in body
+        assert "<" not in body
+        assert "[a](b)" not in body
+        assert "\n# *" not in body
         assert len({line.replace("\\|", "").count("|") for line in body.splitlines() if line.startswith("|")}) == 1
 
 
@@ -294,7 +300,8 @@ def test_a_role_gets_only_what_it_could_query(project):
         text = json.dumps(printed(project, "customers", "--as", role))
         assert [word for word in (*SECRETS, "ssn", "payroll", "bronze", "auditor", "a-dashboard") if word in text] == []
     under_filter = printed(project, "customers", "--as", "filtered")
-    assert under_filter["profile"] == [] and "3 rows" not in under_filter["markdown"]
+    assert under_filter["profile"] == []
+    assert "3 rows" not in under_filter["markdown"]
     assert "The role `filtered` may read some of its rows" in under_filter["markdown"]
     columns = profile(project, "customers", "--as", "masked")
     assert (columns["id"]["max"], columns["born"]["max"], columns["born"]["nulls"]) == ("3", None, None)
@@ -318,7 +325,8 @@ def test_a_large_table_is_sampled_once(project):
     columns = profile(project, "big")
     assert [columns["score"][key] for key in ("nulls", "min", "max", "exact")] == [rows // 10, "1", "999", True]
     assert {one["value"]: round(one["share"], 2) for one in columns["tier"]["common"]} == {"basic": 0.75, "gold": 0.25}
-    assert columns["id"]["sampled"] and "estimates from a sample of" in page(project, "silver.big")
+    assert columns["id"]["sampled"]
+    assert "estimates from a sample of" in page(project, "silver.big")
 
     # The merge finds its keys by bounds, so only a profile would open the old files.
     old = {file: file.read_bytes() for file in project.root.glob("lake/silver/big/data/*.parquet")}
@@ -326,7 +334,8 @@ def test_a_large_table_is_sampled_once(project):
         file.write_bytes(bytes(len(content)))
     project.land("big", {"id": rows + 1, "tier": "new", "score": 5000})
     assert "no profile" not in project.tarn("run").stderr
-    assert "| 1 to 5000 |" in page(project, "silver.big") and "`new` (under 1%)" in page(project, "silver.big")
+    assert "| 1 to 5000 |" in page(project, "silver.big")
+    assert "`new` (under 1%)" in page(project, "silver.big")
     shutil.rmtree(project.root / ".tarn/profiles")
     assert "the page of silver.big has no profile" in project.tarn("docs", expect=1).stderr
     assert profile(project, "big") == {}
