@@ -19,7 +19,7 @@ dependencies:
   - yaml-cpp=0.8
   - libboost-headers=1.91
   - cli11=2.7
-  - readline=8.3
+  - libedit=3.1
   - re2=2025.11.05
   - icu=78
   - xxhash=0.8

@@ -59,7 +59,7 @@ def terminal(project, *args):
         stdin=theirs,
         stdout=theirs,
         stderr=theirs,
-        env={**project.env, "TERM": "dumb", "INPUTRC": os.devnull},
+        env={**project.env, "TERM": "dumb", "EDITRC": os.devnull},
     )
     os.close(theirs)
     try:
@@ -80,6 +80,15 @@ def prompt(project):
 def test_statement_runs_at_its_semicolon(prompt):
     assert "{" not in prompt.enter("SELECT 'a;", prompt="... ")
     assert '{"v":"a;\\nb"}' in prompt.enter("b' AS v; -- done")
+
+
+def test_tabs_and_other_alphabets_are_taken_as_typed(project):
+    project.env["LC_ALL"] = "C"
+    with terminal(project, "--format", "jsonl") as session:
+        session.until("tarn> ")
+        session.type("SELECT\t'é\t湖' AS v;\n")
+        session.until('{"v":')
+        assert session.until("}") == '"é\\t湖"}'
 
 
 def test_session_outlives_an_error(prompt):
