@@ -283,3 +283,7 @@ need_trino() { ensure .dev/trino bench/environment.yml install_environment; }
 need_tpchgen() { ensure .dev/tpchgen bench/tpchgen.txt install_from_pypi; }
 
 need_wrk() { ensure .dev/wrk bench/wrk.yml install_environment; }
+
+need_packaging() { ensure .dev/packaging packaging/environment.yml install_environment; }
+
+need_shells() { ensure .dev/shells tests/packaging/shells.yml install_environment; }

@@ -16,6 +16,9 @@
 #include "cli/serve_command.h"
 #include "cli/source_commands.h"
 #include "cli/terraform_command.h"
+#include "cli/word_completion.h"
+#include "io/trusted_authorities.h"
+#include "project/yaml_schema.h"
 
 namespace tarn::cli {
 namespace {
@@ -51,6 +54,8 @@ struct Arguments {
   ExportOptions exporting;
   TerraformOptions terraform;
   std::string table;
+  std::string shell;
+  std::string file_kind;
   std::vector<std::string> tokens;
   bool json = false;
   std::function<int()> command;
@@ -382,6 +387,23 @@ void declare_quarantine_commands(CLI::App& app, Arguments& args) {
   add_repair_options(*add("waive", "Give the rows up", quarantine_waive_command), options);
 }
 
+void declare_tooling_commands(CLI::App& app, Arguments& args) {
+  const auto print = [](const std::string& text) {
+    std::fputs(text.c_str(), stdout);
+    return kExitDone;
+  };
+  add_command(app, args, "completion", "Print the script with which a shell completes tarn's commands",
+              [&args, print] { return print(completion_script(args.shell)); })
+      ->add_option("SHELL", args.shell, "As in: source <(tarn completion bash)")
+      ->required()
+      ->check(CLI::IsMember({"bash", "zsh", "fish"}));
+  add_command(app, args, "schema", "Print the JSON Schema of a kind of file, for an editor",
+              [&args, print] { return print(project::yaml_schema(args.file_kind)); })
+      ->add_option("KIND", args.file_kind, "For tarn.yml, tables/*.yml, models/*.yml or policies.yml")
+      ->required()
+      ->check(CLI::IsMember({"project", "table", "model", "policies"}));
+}
+
 void declare_commands(CLI::App& app, Arguments& args) {
   const auto add = [&](const char* name, const char* description, std::function<int()> command) {
     return add_command(app, args, name, description, std::move(command));
@@ -431,6 +453,7 @@ void declare_commands(CLI::App& app, Arguments& args) {
   detokenize->add_option("TOKEN", args.tokens, "Such as tk1_0f3a... (default: one a line on standard input)");
   detokenize->add_flag("--json", args.json, kJsonHelp);
 
+  declare_tooling_commands(app, args);
   add("task", "Run one of Spark's tasks", task_command)->group("");
   for (const char* name : {"run", "rebuild", "maintain", "erase"}) {
     app.get_subcommand(name)
@@ -447,6 +470,10 @@ int run_program(int argc, char** argv) {
   app.add_option("--env", args.global.environment, "One of the `environments` in tarn.yml")->type_name("NAME");
   app.require_subcommand(0, 1)->fallthrough();
   declare_commands(app, args);
+  if (argc > 2 && argv[1] == kCompleteWord) {
+    print_completions(app, {argv + 2, argv + argc});
+    return kExitDone;
+  }
 
   try {
     app.parse(argc, argv);
@@ -457,6 +484,7 @@ int run_program(int argc, char** argv) {
     std::fputs(app.help().c_str(), stderr);
     return kExitUsage;
   }
+  if (!app.got_subcommand("task")) io::trust_system_authorities();  // a task has those of its driver
   const int status = args.command();
   if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
     throw Error(ErrorKind::kIo, "cannot write to standard output");

@@ -1,6 +1,5 @@
 #include "cluster/program_archive.h"
 
-#include <curl/curl.h>
 #include <link.h>
 #include <unistd.h>
 
@@ -12,6 +11,7 @@
 
 #include "base/error.h"
 #include "io/child_process.h"
+#include "io/trusted_authorities.h"
 
 namespace tarn::cluster {
 namespace {
@@ -52,9 +52,9 @@ fs::path archive_program(const fs::path& folder) {
   for (const fs::path& library : libraries_to_ship()) fs::create_symlink(library, links / "lib" / library.filename());
   fs::path archive = folder / "tarn.tar";
   std::vector<std::string> command{"tar", "-chf", archive, "-C", links, "bin", "lib"};  // Spark refuses an entry `./`
-  const char* authorities = std::getenv("AWS_CA_BUNDLE");
-  if (authorities == nullptr) authorities = curl_version_info(CURLVERSION_NOW)->cainfo;
-  if (authorities != nullptr && fs::exists(authorities)) {
+  const char* for_aws = std::getenv("AWS_CA_BUNDLE");
+  const std::string authorities = for_aws != nullptr ? for_aws : io::authorities_file();
+  if (fs::exists(authorities)) {
     fs::create_symlink(fs::absolute(authorities), links / kShippedAuthorities);
     command.emplace_back(kShippedAuthorities);
   }

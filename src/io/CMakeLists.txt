@@ -1,1 +1,1 @@
-tarn_folder(io PUBLIC tarn_base PRIVATE Arrow::arrow_shared nlohmann_json::nlohmann_json re2::re2 external::aws-cpp-sdk-core external::aws-cpp-sdk-s3 external::aws-crt-cpp external::curl external::pq)
+tarn_folder(io PUBLIC tarn_base PRIVATE Arrow::arrow_shared nlohmann_json::nlohmann_json re2::re2 external::aws-cpp-sdk-core external::aws-cpp-sdk-s3 external::aws-crt-cpp external::crypto external::curl external::pq)

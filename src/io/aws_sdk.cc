@@ -11,6 +11,8 @@
 #include <charconv>
 #include <utility>
 
+#include "io/trusted_authorities.h"
+
 namespace tarn::io {
 namespace {
 
@@ -53,6 +55,7 @@ void configure_aws_client(Aws::Client::ClientConfiguration& config, const std::s
   if (!region.empty()) config.region = config.credentialProviderConfig.region = region;
   if (!endpoint.empty()) config.endpointOverride = endpoint;
   config.caFile = Aws::Environment::GetEnv("AWS_CA_BUNDLE");
+  if (config.caFile.empty()) config.caFile = authorities_file();
   config.allowSystemProxy = true;
   config.disableExpectHeader = true;
   config.connectTimeoutMs = 5'000;

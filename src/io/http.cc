@@ -8,6 +8,7 @@
 #include <memory>
 
 #include "base/error.h"
+#include "io/trusted_authorities.h"
 
 namespace tarn::io {
 namespace {
@@ -78,7 +79,9 @@ HttpResponse CurlHttp::send(std::string_view method, const HttpRequest& request,
     set(CURLOPT_USERNAME, signature->access_key.c_str());
     set(CURLOPT_PASSWORD, signature->secret_key.c_str());
   }
-  if (!request.trusted_certificates.empty()) set(CURLOPT_CAINFO, request.trusted_certificates.c_str());
+  const std::string authorities =
+      request.trusted_certificates.empty() ? authorities_file() : request.trusted_certificates;
+  if (!authorities.empty()) set(CURLOPT_CAINFO, authorities.c_str());
   check_curl(curl_easy_perform(curl.get()));
 
   long status = 0;

@@ -1,1 +1,1 @@
-tarn_folder(project PUBLIC tarn_catalog tarn_llm PRIVATE yaml-cpp::yaml-cpp re2::re2 external::icuuc external::pq)
+tarn_folder(project PUBLIC tarn_catalog tarn_llm PRIVATE nlohmann_json::nlohmann_json yaml-cpp::yaml-cpp re2::re2 external::icuuc external::pq)
