@@ -48,7 +48,7 @@ api::Call checked_call(const Tool& tool, const nlohmann::json& arguments) {
       throw Error(ErrorKind::kUsage, std::format("{} takes no {}", tool.name, quote_for_message(name)),
                   "it takes " + (names.empty() ? "nothing" : join(std::ranges::to<std::vector>(names), ", ")));
     }
-    if (value.is_null() || value == "") continue;
+    if (value.is_null() || (value.is_string() && value.get_ref<const std::string&>().empty())) continue;
     const bool is_whole = value.is_number_integer() ||
                           (known->most > 0 && value.is_number_float() && std::fmod(value.get<double>(), 1) == 0);
     if (!value.is_string() && !is_whole) {
