@@ -2,6 +2,7 @@
 
 #include <array>
 #include <chrono>
+#include <climits>
 #include <format>
 #include <map>
 #include <memory>
@@ -37,6 +38,7 @@ class Adversity {
   void interleave(int faults, const std::function<void(int)>& writer) {
     faults_left_ = faults;
     calls_per_turn_ = std::array{15, 100, 1000}[random_.below(3)];
+    passes_left_ = std::array{1, 1, 3, INT_MAX, INT_MAX}[random_.below(5)];
     calm_ = std::array{1, 3, 10}[random_.below(3)];
     scheduler_.run(writer);
     while (!late_.empty()) deliver_late_commit();
@@ -52,12 +54,7 @@ class Adversity {
     const std::string told = without_folder(call);
     journal_.add_call(told);
     if (!late_.empty() && random_.below(40) == 0) deliver_late_commit();
-    // A commit's sync is its last call before the swap.
-    if (scheduler_.are_both_running() && random_.below(verb == "commit" || verb == "sync" ? 4 : calls_per_turn_) == 0) {
-      invariants_.check_now();
-      journal_.count("effect: turn passed");
-      scheduler_.pass_turn(writer);
-    }
+    maybe_pass_turn(writer, verb);
     refuse_if_broken(writer, verb);
     const bool follows_commit = std::exchange(writers_[writer].has_just_committed, false);
     if (faults_left_ == 0 || random_.below(odds_against_fault(verb, follows_commit)) != 0) return Verdict::kPasses;
@@ -86,6 +83,16 @@ class Adversity {
     bool has_just_committed = false;
     int outage_calls = 0;
   };
+
+  void maybe_pass_turn(int writer, std::string_view verb) {
+    if (!scheduler_.are_both_running() || passes_left_ == 0) return;
+    // A commit's sync is its last call before the swap.
+    if (random_.below(verb == "commit" || verb == "sync" ? 4 : calls_per_turn_) != 0) return;
+    --passes_left_;
+    invariants_.check_now();
+    journal_.count("effect: turn passed");
+    scheduler_.pass_turn(writer);
+  }
 
   /// So that rare calls fail about as often as common ones, and the moments around a commit most often.
   int odds_against_fault(const std::string& verb, bool follows_commit) const {
@@ -186,7 +193,8 @@ class Adversity {
   std::array<Writer, 2> writers_;
   std::vector<std::vector<catalog::TableCommit>> late_;  // their writers have given up waiting
   int calls_per_turn_ = 1;
-  int calm_ = 1;  // in a calm round, faults last until the late calls of a long command
+  int passes_left_ = 0;  // after the last, one writer stands still for all the rest of the other's command
+  int calm_ = 1;         // in a calm round, faults last until the late calls of a long command
   int faults_left_ = 0;
   int full_disk_calls_ = 0;
   bool has_struck_ = false;

@@ -67,6 +67,9 @@ class Invariants {
   bool can_roll_back() const {
     return exists(silver_) && merged_ > 0 && tables_.at(silver_.name).metadata->snapshots.size() > 1;
   }
+  bool awaits_a_first_commit() const {
+    return head_of(silver_) == nullptr || (has_gold() && head_of(gold_) == nullptr);
+  }
   bool is_paused() const { return exists(silver_) && observe::pause_reason(*tables_.at(silver_.name).metadata); }
 
  private:
@@ -118,8 +121,12 @@ class Invariants {
     return known->second;
   }
 
+  const iceberg::Snapshot* head_of(const Watched& table) const {
+    return exists(table) ? tables_.at(table.name).metadata->head() : nullptr;
+  }
+
   Rows rows_of(const Watched& table) {
-    const iceberg::Snapshot* head = exists(table) ? tables_.at(table.name).metadata->head() : nullptr;
+    const iceberg::Snapshot* head = head_of(table);
     return head != nullptr ? rows_at(table, *head) : Rows();
   }
 
