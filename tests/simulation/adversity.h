@@ -96,8 +96,9 @@ class Adversity {
 
   /// So that rare calls fail about as often as common ones, and the moments around a commit most often.
   int odds_against_fault(const std::string& verb, bool follows_commit) const {
-    static const std::map<std::string, int> odds{{"sync", 20},   {"remove", 20}, {"create", 100}, {"write", 400},
-                                                 {"close", 100}, {"open", 300},  {"read", 400},   {"load", 400}};
+    static const std::map<std::string, int> odds{{"stat", 8},     {"list", 12},   {"sync", 20},   {"remove", 20},
+                                                 {"create", 100}, {"write", 400}, {"close", 100}, {"open", 300},
+                                                 {"read", 400},   {"load", 400}};
     if (verb == "commit") return 6;
     if (follows_commit) return 20;
     const auto found = odds.find(verb);
