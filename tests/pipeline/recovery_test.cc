@@ -77,6 +77,7 @@ TEST(Recovery, FromDyingAtAnyCall) {
 
 TEST(Recovery, F2ACommitWhoseAnswerIsLostIsFoundAndReportedOnce) {
   SecondBatch project;
+  project.config.docs.refreshes_on_publish = false;  // a page is removed before it is replaced
   for (int commit = 0; commit < 3; ++commit) project.catalog.lose_answer();
 
   const observe::RunReport report = project.run();
